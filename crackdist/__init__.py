@@ -1,0 +1,44 @@
+"""Crack length, width and severity from survey photos."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from crackdist.errors import CrackdistError, InputError
+
+if TYPE_CHECKING:
+    from crackdist.report.export import export
+    from crackdist.report.page import write_report
+    from crackdist.survey.demo import demo
+    from crackdist.survey.run import inspect
+    from crackdist.training.evaluation import evaluate
+    from crackdist.training.run import train
+    from crackdist.training.tuning import tune
+
+__all__ = [
+    "CrackdistError",
+    "InputError",
+    "demo",
+    "evaluate",
+    "export",
+    "inspect",
+    "train",
+    "tune",
+    "write_report",
+]
+
+# Loaded on first use, so that inspecting never pays for importing torch.
+_HOME_OF = {
+    "demo": "survey.demo",
+    "evaluate": "training.evaluation",
+    "export": "report.export",
+    "inspect": "survey.run",
+    "train": "training.run",
+    "tune": "training.tuning",
+    "write_report": "report.page",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'crackdist' has no attribute {name!r}")
+    return getattr(import_module(f"crackdist.{_HOME_OF[name]}"), name)

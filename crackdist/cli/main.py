@@ -1,0 +1,28 @@
+"""The `crackdist` program, and the entry that `jobs/` share with it."""
+
+import sys
+
+import typer
+
+from crackdist.errors import CrackdistError
+
+app = typer.Typer(
+    help="Crack length, width and severity from survey photos.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _commands() -> None:
+    pass
+
+
+def main(command: str | None = None) -> None:
+    """Run the command line; a job names its `command` and takes that command's options."""
+    try:
+        app([command, *sys.argv[1:]] if command else None, prog_name="crackdist")
+    except CrackdistError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)

@@ -1,0 +1,1 @@
+"""Labelled folders, crops, augmentation and drawn cracks."""

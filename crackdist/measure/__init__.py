@@ -1,0 +1,1 @@
+"""Mask and photo to centre lines, lengths and widths."""

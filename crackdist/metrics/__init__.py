@@ -1,0 +1,1 @@
+"""Counts that add up across photos and workers, and the scores made from them."""

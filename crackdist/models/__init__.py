@@ -1,0 +1,1 @@
+"""The two networks, model files and the bundled weights."""

@@ -1,0 +1,1 @@
+"""Photo to crack probabilities: tiles and back ends."""

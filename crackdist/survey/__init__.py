@@ -1,0 +1,1 @@
+"""One photo to rows, and the store that keeps them."""
