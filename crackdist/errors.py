@@ -11,3 +11,11 @@ class InputError(CrackdistError):
     """Wrong usage or unusable input."""
 
     exit_status = 2
+
+
+class StorageError(CrackdistError, OSError):
+    """A file could not be read or written."""
+
+
+class AccessError(InputError, StorageError):
+    """The path, the bucket or the credentials are wrong."""

@@ -1,0 +1,105 @@
+"""The three result tables. They are a released format: docs/results.md describes every column."""
+
+from typing import Any
+
+import pyarrow as pa
+
+FORMAT_VERSION = 1
+
+Row = dict[str, Any]
+
+
+def _declare(**columns: pa.DataType) -> pa.Schema:
+    return pa.schema(columns.items(), metadata={"crackdist_format_version": str(FORMAT_VERSION)})
+
+
+PHOTOS = _declare(
+    path=pa.string(),
+    status=pa.string(),
+    error=pa.string(),
+    error_kind=pa.string(),
+    width_px=pa.int32(),
+    height_px=pa.int32(),
+    width_mm=pa.float64(),
+    height_mm=pa.float64(),
+    taken_at=pa.timestamp("us"),
+    latitude=pa.float64(),
+    longitude=pa.float64(),
+    georeference=pa.string(),
+    mm_per_px=pa.float64(),
+    scale_source=pa.string(),
+    scale_note=pa.string(),
+    min_measurable_width_mm=pa.float64(),
+    mask_source=pa.string(),
+    crack_count=pa.int32(),
+    length_px=pa.float64(),
+    length_mm=pa.float64(),
+    area_px=pa.float64(),
+    area_mm2=pa.float64(),
+    max_width_px=pa.float64(),
+    max_width_mm=pa.float64(),
+    severity=pa.string(),
+    severity_rank=pa.float64(),
+    severity_scheme=pa.string(),
+    model=pa.string(),
+    inspected_at=pa.timestamp("us", tz="UTC"),
+    pictures=pa.string(),
+    # What a rerun compares.
+    file_size_bytes=pa.int64(),
+    file_version=pa.string(),
+    file_hash=pa.string(),
+    mask_version=pa.string(),
+    mask_hash=pa.string(),
+    settings_hash=pa.string(),
+)
+
+CRACKS = _declare(
+    path=pa.string(),
+    crack_id=pa.int32(),
+    length_px=pa.float64(),
+    length_mm=pa.float64(),
+    mean_width_px=pa.float64(),
+    mean_width_mm=pa.float64(),
+    p95_width_px=pa.float64(),
+    p95_width_mm=pa.float64(),
+    max_width_px=pa.float64(),
+    max_width_mm=pa.float64(),
+    area_px=pa.float64(),
+    area_mm2=pa.float64(),
+    orientation_deg=pa.float64(),
+    branch_count=pa.int32(),
+    pattern=pa.string(),
+    confidence=pa.float64(),
+    below_resolution=pa.bool_(),
+    width_source=pa.string(),
+    measured_share=pa.float64(),
+    severity=pa.string(),
+    severity_rank=pa.float64(),
+    x_min_px=pa.float64(),
+    y_min_px=pa.float64(),
+    x_max_px=pa.float64(),
+    y_max_px=pa.float64(),
+    widest_x_px=pa.float64(),
+    widest_y_px=pa.float64(),
+)
+
+BRANCHES = _declare(
+    path=pa.string(),
+    crack_id=pa.int32(),
+    branch_id=pa.int32(),
+    x_px=pa.list_(pa.float32()),
+    y_px=pa.list_(pa.float32()),
+    width_px=pa.list_(pa.float32()),
+    width_measured=pa.list_(pa.bool_()),
+)
+
+# In the order of publishing: a photo's row appears only after its cracks.
+TABLES = {"branches": BRANCHES, "cracks": CRACKS, "photos": PHOTOS}
+
+# One row per photo, with everything that belongs to it.
+JOURNAL = _declare(
+    **{field.name: field.type for field in PHOTOS},
+    cracks=pa.list_(pa.struct(CRACKS)),
+    branches=pa.list_(pa.struct(BRANCHES)),
+    mask_png=pa.binary(),
+)
