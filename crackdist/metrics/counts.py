@@ -1,36 +1,35 @@
 """Counts that add up over photos and workers. Most are kept for all 256 probability levels at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crackdist.metrics.boundary import boundary_accuracy
 from crackdist.metrics.centre_lines import count_centre_lines
-from crackdist.metrics.pixels import LEVELS, TOLERANCES_PX, count_matches, f1, last_best_level
+from crackdist.metrics.pixels import LEVELS, TOLERANCES_PX, at_best_level, count_matches
 from crackdist.models.files import threshold_level
 
 
-def _zeros(*shape: int) -> Any:
-    return field(default_factory=lambda: np.zeros(shape))
+def _zeros(*shape: int) -> Callable[[], NDArray[np.float64]]:
+    return lambda: np.zeros(shape)
 
 
 @dataclass(eq=False)
 class Counts:
     """Float64 holds whole numbers exactly up to 2**53, so one array can carry everything to an all-reduce."""
 
-    photos: NDArray[np.float64] = _zeros()
+    photos: NDArray[np.float64] = field(default_factory=_zeros())
     # [tolerance, level] -> right, predicted, found and true pixels, with that level as the threshold
-    matches: NDArray[np.float64] = _zeros(len(TOLERANCES_PX), LEVELS, 4)
+    matches: NDArray[np.float64] = field(default_factory=_zeros(len(TOLERANCES_PX), LEVELS, 4))
     # [tolerance] -> the same four, with each photo at its own best level
-    best_matches: NDArray[np.float64] = _zeros(len(TOLERANCES_PX), 4)
+    best_matches: NDArray[np.float64] = field(default_factory=_zeros(len(TOLERANCES_PX), 4))
     # [level] -> the sum over the `boundary_photos`, which are those whose truth has a boundary
-    boundary_accuracy: NDArray[np.float64] = _zeros(LEVELS)
-    boundary_photos: NDArray[np.float64] = _zeros()
+    boundary_accuracy: NDArray[np.float64] = field(default_factory=_zeros(LEVELS))
+    boundary_photos: NDArray[np.float64] = field(default_factory=_zeros())
     # [level] -> hits, misses and false centre-line pixels; zero at the levels that were not asked for
-    centre_lines: NDArray[np.float64] = _zeros(LEVELS, 3)
+    centre_lines: NDArray[np.float64] = field(default_factory=_zeros(LEVELS, 3))
 
     @classmethod
     def zero(cls) -> "Counts":
@@ -58,13 +57,13 @@ def count_photo(
     cliou_thresholds: float | Sequence[float] = (),
     with_mba: bool = True,
 ) -> Counts:
-    """Compare one (H, W) map with its truth. Only clIoU needs thresholds in advance: each costs a thinning."""
+    """Compare one (H, W) map with its truth. Only clIoU needs its thresholds now: each is a thinning."""
     if probability.shape != truth.shape:
         raise ValueError(f"The prediction is {probability.shape} but the truth is {truth.shape}.")
     counts = Counts()
     counts.photos += 1
     counts.matches[:] = count_matches(probability, truth)
-    counts.best_matches[:] = [matches[last_best_level(f1(matches))] for matches in counts.matches]
+    counts.best_matches[:] = [at_best_level(matches) for matches in counts.matches]
     if with_mba and (accuracy := boundary_accuracy(probability, truth)) is not None:
         counts.boundary_accuracy += accuracy
         counts.boundary_photos += 1

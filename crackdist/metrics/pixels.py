@@ -59,6 +59,7 @@ def f1(matches: NDArray[Any]) -> NDArray[np.float64]:
     return np.where(np.isnan(precision) & np.isnan(recall), np.nan, harmonic_mean)
 
 
-def last_best_level(scores: NDArray[np.float64]) -> int:
-    """The level from 1 up with the best score. Ties go to the highest, which has the fewest false pixels."""
-    return LEVELS - 1 - int(np.argmax(np.nan_to_num(scores[:0:-1])))
+def at_best_level(matches: NDArray[Any]) -> NDArray[Any]:
+    """The row from level 1 up with the best F1. Ties go to the highest, which has the fewest false pixels."""
+    highest_first = matches[:0:-1]
+    return highest_first[np.argmax(np.nan_to_num(f1(highest_first)))]

@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crackdist.metrics.counts import Counts
-from crackdist.metrics.pixels import LEVELS, TOLERANCES_PX, f1, last_best_level, precision_and_recall, ratio
+from crackdist.metrics.pixels import LEVELS, TOLERANCES_PX, f1, precision_and_recall, ratio
 from crackdist.models.files import threshold_level
 
 SUFFIXES = tuple(f"_{tolerance_px}px" if tolerance_px else "" for tolerance_px in TOLERANCES_PX)
+_HIGHEST_THRESHOLD = 0.999  # level 255, yet under 1, as a model file's threshold must be
 
 
 def score(counts: Counts, threshold: float) -> dict[str, float]:
@@ -24,11 +25,11 @@ def curve_scores(counts: Counts) -> dict[str, float]:
     """ODS with its threshold, OIS and AP, at each tolerance."""
     scores = {}
     for suffix, matches, best_matches in zip(SUFFIXES, counts.matches, counts.best_matches, strict=True):
-        level = last_best_level(f1(matches))
+        threshold = best_threshold(counts, f"f1{suffix}")
         precision, recall = precision_and_recall(matches[1:])  # level 0, where all is crack, is no threshold
         values = {
-            "ods": f1(matches[level]),
-            "ods_threshold": level / (LEVELS - 1),
+            "ods": f1(matches[threshold_level(threshold)]),
+            "ods_threshold": threshold,
             "ois": f1(best_matches),
             "ap": np.sum(np.nan_to_num(precision) * -np.diff(recall, append=0.0)),
         }
@@ -45,7 +46,8 @@ def best_threshold(counts: Counts, metric: str) -> float:
     by_level = _scores_by_level(counts)
     values = by_level.get(metric, by_level["f1_2px" if metric.endswith("_2px") else "dice"])
     best = np.flatnonzero(values[1:] == np.nanmax(values[1:], initial=0.0)) + 1
-    return float(best[best.size // 2] / (LEVELS - 1)) if best.size else 0.5
+    level = best[best.size // 2] if best.size else LEVELS // 2
+    return min(float(level) / (LEVELS - 1), _HIGHEST_THRESHOLD)
 
 
 def _scores_by_level(counts: Counts) -> dict[str, NDArray[np.float64]]:
