@@ -1,0 +1,121 @@
+"""Model files: safetensors weights with their settings in the header. Nothing here needs torch."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import safetensors.numpy
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, ValidationError, model_validator
+from safetensors import SafetensorError
+
+from crackdist.errors import InputError
+from crackdist.storage import Location, PathLike
+
+FORMAT_VERSION = 1
+TILE_MULTIPLE_PX = 32  # the coarsest stride of either network
+BUNDLED_DIR = Path(__file__).parent / "bundled"
+BUNDLED_NAME = "bundled"
+MODEL_FILE_NAME = "model.safetensors"
+_HEADER_KEY = "crackdist"
+
+Architecture = Literal["pointrend", "crackformer"]
+
+
+def threshold_level(probability: float) -> int:
+    """The uint8 level that stands for `probability`. Level 0 is never crack."""
+    return max(1, round(probability * 255))
+
+
+class ModelInfo(BaseModel, frozen=True):
+    format_version: int = FORMAT_VERSION
+    architecture: Architecture
+    preset: str
+    network: dict[str, Any]
+    tile_px: int = Field(ge=64, le=4096, multiple_of=TILE_MULTIPLE_PX)  # halos included
+    halo_px: int = Field(ge=0, multiple_of=TILE_MULTIPLE_PX // 2)
+    threshold: float = Field(default=0.5, gt=0, lt=1)
+    interval: tuple[float, float] | None = None  # [α, β]: the probabilities that the point head re-decides
+    terms: str = ""
+    training: dict[str, Any] = {}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if 2 * self.halo_px >= self.tile_px:
+            raise ValueError("halo_px must be under half of tile_px")
+        if self.interval and not 0 <= self.interval[0] < self.interval[1] <= 1:
+            raise ValueError("the interval needs 0 <= alpha < beta <= 1")
+        if self.interval and self.architecture != "pointrend":
+            raise ValueError("only pointrend has an interval")
+        return self
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    name: str
+    data: bytes
+    info: ModelInfo
+
+    @classmethod
+    def pack(cls, name: str, weights: dict[str, NDArray[Any]], info: ModelInfo) -> Self:
+        return cls(name, safetensors.numpy.save(weights, {_HEADER_KEY: info.model_dump_json()}), info)
+
+    def weights(self) -> dict[str, NDArray[Any]]:
+        return safetensors.numpy.load(self.data)
+
+    def with_info(self, **changes: Any) -> Self:
+        return self.pack(self.name, self.weights(), ModelInfo(**{**self.info.model_dump(), **changes}))
+
+    @cached_property
+    def weights_digest(self) -> str:
+        return hashlib.sha256(self.data[_header_end(self.data) :]).hexdigest()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with whatever can change a mask, and not with the file's name or notes."""
+        settings = self.info.model_dump_json(
+            include={"network", "tile_px", "halo_px", "threshold", "interval"}
+        )
+        return hashlib.sha256(f"{self.weights_digest}{settings}".encode()).hexdigest()[:16]
+
+
+def read_model(name_or_path: PathLike | Location | None = None) -> ModelFile:
+    """Read the bundled model, a model file, or the one in a training run's folder."""
+    if name_or_path is None or name_or_path == BUNDLED_NAME:
+        return parse_model(BUNDLED_NAME, (BUNDLED_DIR / MODEL_FILE_NAME).read_bytes())
+    location = Location.parse(name_or_path)
+    if not location.name.endswith(".safetensors") and (location / MODEL_FILE_NAME).exists():
+        location /= MODEL_FILE_NAME
+    try:
+        return parse_model(str(location), location.read_bytes())
+    except (FileNotFoundError, IsADirectoryError):
+        raise InputError(
+            f"There is no model at {location}. Give '{BUNDLED_NAME}', or the {MODEL_FILE_NAME} "
+            "that `crackdist train` or `crackdist tune` left."
+        ) from None
+
+
+def parse_model(name: str, data: bytes) -> ModelFile:
+    advice = f"Give the {MODEL_FILE_NAME} that `crackdist train` or `crackdist tune` left."
+    try:
+        safetensors.deserialize(data)
+    except SafetensorError as error:
+        raise InputError(
+            f"{name} is not a whole safetensors file ({error}); pickled .pt files are never loaded. {advice}"
+        ) from None
+    try:
+        settings = json.loads(json.loads(data[8 : _header_end(data)])["__metadata__"][_HEADER_KEY])
+        if settings["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{name} was written by a newer crackdist. Upgrade crackdist to use it.")
+        return ModelFile(name, data, ModelInfo(**settings))
+    except ValidationError as error:
+        raise InputError(f"{name} has unusable settings: {error.errors()[0]['msg']}. {advice}") from None
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{name} holds weights, but not crackdist's settings. {advice}") from None
+
+
+def _header_end(data: bytes) -> int:
+    return 8 + int.from_bytes(data[:8], "little")

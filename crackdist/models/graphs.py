@@ -1,0 +1,81 @@
+"""A network's inference steps as modules from uint8 to uint8. CUDA runs them; the CPU runs their export."""
+
+import io
+import warnings
+
+import torch
+from torch import Tensor, nn
+
+from crackdist.models.base import CrackNetwork
+from crackdist.models.pointrend import PointRend
+
+
+def _to_levels(logits: Tensor) -> Tensor:
+    return (logits.float().sigmoid() * 255 + 0.5).to(torch.uint8)
+
+
+class GuideGraph(nn.Module):
+    """Tiles to probability levels (N, K, H, W), then the features for rendering.
+
+    K is 1, or with `side_outputs` one for each side name; the probability map is last.
+    """
+
+    def __init__(self, network: CrackNetwork, side_outputs: bool) -> None:
+        super().__init__()
+        self.network = network
+        self.with_sides = side_outputs and len(network.side_names) > 1
+
+    def forward(self, tiles: Tensor) -> tuple[Tensor, ...]:
+        if self.with_sides:
+            return (_to_levels(torch.cat(self.network.side_logits(tiles), dim=1)),)
+        logits, features = self.network.guide(tiles)
+        return _to_levels(logits), *features
+
+
+class RenderGraph(nn.Module):
+    def __init__(self, network: PointRend) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, points_nyx: Tensor, *features: Tensor) -> Tensor:
+        return _to_levels(self.network.render(points_nyx, list(features)))
+
+
+def export_graphs(network: CrackNetwork, side_outputs: bool = False) -> dict[str, bytes]:
+    """ONNX graphs for one tile of any size: `guide`, and `render` where the network has a point head."""
+    guide = GuideGraph(network, side_outputs).eval()
+    tile = torch.zeros(1, 96, 128, 3, dtype=torch.uint8)
+    with torch.no_grad():
+        _, *features = guide(tile)
+    feature_axes = {f"features_{i}": {2: f"rows_{i}", 3: f"columns_{i}"} for i in range(len(features))}
+    level_axes = {"levels": {2: "height", 3: "width"}}
+    graphs = {
+        "guide": _export(guide, (tile,), {"tiles": {1: "height", 2: "width"}}, level_axes | feature_axes)
+    }
+    if isinstance(network, PointRend):
+        inputs = (torch.zeros(5, 3, dtype=torch.long), *features)
+        input_axes = {"points_nyx": {0: "points"}} | feature_axes
+        graphs["render"] = _export(RenderGraph(network).eval(), inputs, input_axes, {"levels": {0: "points"}})
+    return graphs
+
+
+def _export(
+    module: nn.Module,
+    inputs: tuple[Tensor, ...],
+    input_axes: dict[str, dict[int, str]],
+    output_axes: dict[str, dict[int, str]],
+) -> bytes:
+    graph = io.BytesIO()
+    with warnings.catch_warnings(), torch.no_grad():
+        warnings.simplefilter("ignore")  # the tracing exporter is deprecated, but starts many times sooner
+        torch.onnx.export(
+            module,
+            inputs,
+            graph,  # type: ignore[arg-type]
+            input_names=list(input_axes),
+            output_names=list(output_axes),
+            dynamic_axes=input_axes | output_axes,
+            opset_version=18,
+            dynamo=False,
+        )
+    return graph.getvalue()

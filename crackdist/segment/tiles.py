@@ -1,0 +1,68 @@
+"""Cutting a photo into overlapping tiles. The tiler knows no model."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from crackdist.models.files import TILE_MULTIPLE_PX
+
+
+@dataclass(frozen=True)
+class Span:
+    """A tile along one axis: it reads `start` to `stop`, and answers for `core`, in photo pixels."""
+
+    start: int
+    stop: int
+    core: slice
+
+    @property
+    def core_in_tile(self) -> slice:
+        return slice(self.core.start - self.start, self.core.stop - self.start)
+
+
+@dataclass(frozen=True)
+class Tile:
+    rows: Span
+    columns: Span
+
+    @property
+    def core(self) -> tuple[slice, slice]:
+        return self.rows.core, self.columns.core
+
+    @property
+    def core_in_tile(self) -> tuple[slice, slice]:
+        return self.rows.core_in_tile, self.columns.core_in_tile
+
+    def cut(self, rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """Real pixels, and a mirror image of them for the last few past the photo's edge."""
+        pixels = rgb[self.rows.start : self.rows.stop, self.columns.start : self.columns.stop]
+        below = max(0, self.rows.stop - rgb.shape[0])
+        beside = max(0, self.columns.stop - rgb.shape[1])
+        return np.asarray(cv2.copyMakeBorder(pixels, 0, below, 0, beside, cv2.BORDER_REFLECT_101))
+
+
+def plan_tiles(size_hw: tuple[int, int], tile_px: int, halo_px: int) -> list[Tile]:
+    """Equal tiles, as few and as small as will do, whose cores cover each pixel once.
+
+    Every tile starts on the networks' coarsest stride, so a pixel meets the same filters in any tile.
+    """
+    rows, columns = (_plan_spans(length_px, tile_px, halo_px) for length_px in size_hw)
+    return [Tile(*spans) for spans in product(rows, columns)]
+
+
+def _plan_spans(length_px: int, tile_px: int, halo_px: int) -> list[Span]:
+    cell_px = TILE_MULTIPLE_PX
+    cells, overlap = _divide_up(length_px, cell_px), 2 * halo_px // cell_px
+    count = max(1, _divide_up(cells - overlap, tile_px // cell_px - overlap))
+    size = _divide_up(cells + (count - 1) * overlap, count)
+    starts = [(cells - size) * index // max(count - 1, 1) * cell_px for index in range(count)]
+    size_px = size * cell_px
+    borders = [0, *((a + size_px + b) // 2 for a, b in zip(starts, starts[1:], strict=False)), length_px]
+    return [Span(start, start + size_px, slice(*borders[i : i + 2])) for i, start in enumerate(starts)]
+
+
+def _divide_up(total: int, part: int) -> int:
+    return -(-total // part)
