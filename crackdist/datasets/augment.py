@@ -1,0 +1,100 @@
+"""Random changes of viewpoint, light and camera, and drawn additions, for one training crop."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, PositiveFloat
+
+from crackdist.datasets.distractors import draw_distractor
+from crackdist.datasets.drawing import Floats, Random, blur, log_uniform, noise_field
+from crackdist.datasets.synthetic import draw_training_crack
+
+
+class AugmentSettings(BaseModel, frozen=True, extra="forbid"):
+    """Every crop is flipped and turned by quarters. Each `_share` is the chance of one further change."""
+
+    warp_share: float = Field(default=0.5, ge=0, le=1)  # any angle, and a zoom within `zoom`
+    zoom: tuple[PositiveFloat, PositiveFloat] = (0.6, 1.5)
+    enlarge_share: float = Field(default=0.0, ge=0, le=1)  # small photos 2 to 5 times, for very wide cracks
+    gamma: float = Field(default=1.4, ge=1)  # between 1 / gamma and gamma
+    colour_share: float = Field(default=0.7, ge=0, le=1)  # exposure, contrast, cast and saturation
+    camera_share: float = Field(default=0.3, ge=0, le=1)  # blur or sharpening, grain and JPEG
+    distractor_share: float = Field(default=0.0, ge=0, le=1)
+    drawn_crack_share: float = Field(default=0.0, ge=0, le=1)
+
+
+def cut_view(
+    rng: Random, pixels: NDArray[np.uint8], centre_xy: NDArray[np.float64], side_px: int, zoom: float | None
+) -> tuple[NDArray[np.uint8], Floats]:
+    """A mirrored and turned square of RGB and its label (0 to 1). With no `zoom`, no pixel is resampled."""
+    reach_px = side_px if zoom is None else int(side_px / zoom * 1.42) + 4
+    patch = _cut_square(pixels, centre_xy, reach_px, side_px if zoom is None else int(side_px / zoom))
+    patch = np.ascontiguousarray(np.rot90(patch[:, :: rng.choice([-1, 1])], rng.integers(4)))
+    rgb, label = np.ascontiguousarray(patch[..., :3]), patch[..., 3].astype(np.float32) / 255
+    if zoom is None:
+        return rgb, label
+    middle = (reach_px - 1) / 2
+    matrix = cv2.getRotationMatrix2D((middle, middle), rng.uniform(-45, 45), zoom)
+    matrix[:, 2] += (side_px - reach_px) / 2
+    size = side_px, side_px
+    return (
+        np.asarray(cv2.warpAffine(rgb, matrix, size, flags=cv2.INTER_CUBIC), np.uint8),
+        np.asarray(cv2.warpAffine(label, matrix, size, flags=cv2.INTER_LINEAR), np.float32),
+    )
+
+
+def _cut_square(
+    pixels: NDArray[np.uint8], centre_xy: NDArray[np.float64], side_px: int, inner_px: int
+) -> NDArray[np.uint8]:
+    """Moved so that its middle `inner_px` lie in the photo if they fit; what lies outside is mirrored."""
+    spans, padding = [], []
+    for centre, length_px in zip(centre_xy[::-1], pixels.shape[:2], strict=True):
+        margin_px = min(inner_px, length_px) / 2
+        start = int(np.floor(np.clip(centre, margin_px, length_px - margin_px) - side_px / 2))
+        spans.append(slice(max(start, 0), start + side_px))
+        padding += [max(-start, 0), max(start + side_px - length_px, 0)]
+    top, bottom, left, right = padding
+    square = cv2.copyMakeBorder(pixels[spans[0], spans[1]], top, bottom, left, right, cv2.BORDER_REFLECT_101)
+    return np.asarray(square, np.uint8)
+
+
+def restyle(
+    rng: Random, rgb: NDArray[np.uint8], has_cracks: bool, settings: AugmentSettings
+) -> tuple[NDArray[np.uint8], Floats | None]:
+    """The crop as another day and camera would show it, and the label of a crack drawn on it, if any."""
+    image = rgb.astype(np.float32)
+    # Drawn things go mostly on sound surfaces, and leave real cracks as the main lesson of their crops.
+    if rng.random() < settings.distractor_share * (0.4 if has_cracks else 1):
+        draw_distractor(rng, image, has_cracks)
+    drawn = None
+    if not has_cracks and rng.random() < settings.drawn_crack_share:
+        drawn = draw_training_crack(rng, image)
+    if rng.random() < settings.colour_share:
+        image = _recolour(rng, image)
+    tones = 255 * np.linspace(0, 1, 256) ** log_uniform(rng, 1 / settings.gamma, settings.gamma)
+    rgb = np.asarray(cv2.LUT(_to_bytes(image), np.rint(tones).astype(np.uint8)), np.uint8)
+    return (_rephotograph(rng, rgb) if rng.random() < settings.camera_share else rgb), drawn
+
+
+def _recolour(rng: Random, image: Floats) -> Floats:
+    saturation = 0.0 if rng.random() < 0.12 else rng.uniform(0.5, 1.5)
+    mixing = saturation * np.eye(3) + (1 - saturation) / 3
+    if rng.random() < 0.1:
+        mixing = mixing[rng.permutation(3)]
+    gains = log_uniform(rng, 0.6, 1.3) * (rng.uniform(0.92, 1.08, 3) if saturation else np.ones(3))
+    contrast = log_uniform(rng, 0.65, 1.4)
+    offsets = (1 - contrast) * np.mean(cv2.mean(image)[:3]) * gains
+    return np.asarray(cv2.transform(image, np.c_[contrast * gains[:, None] * mixing, offsets]), np.float32)
+
+
+def _rephotograph(rng: Random, rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    image = rgb.astype(np.float32)
+    sharpness = rng.uniform(-1, 0.8)  # -1 is the blurred picture; above 0 is an unsharp mask
+    image += sharpness * (image - blur(image, rng.uniform(0.6, 1.6)))
+    image += log_uniform(rng, 0.5, 5) * noise_field(rng, image.shape, rng.uniform(1, 2))[..., None]
+    _, jpeg = cv2.imencode(".jpg", _to_bytes(image), [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 96))])
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.uint8)
+
+
+def _to_bytes(image: Floats) -> NDArray[np.uint8]:
+    return np.clip(image + 0.5, 0, 255).astype(np.uint8)
