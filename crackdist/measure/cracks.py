@@ -7,6 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
+from crackdist.errors import InputError
+from crackdist.measure.centre_lines import find_centre_lines
+from crackdist.measure.figures import WidthFigures, as_seen_deg, orientations_deg, width_figures
+from crackdist.measure.groups import Floats, Indices, group_bounds
+from crackdist.measure.lines import Lines
+from crackdist.measure.pieces import Pieces
+from crackdist.measure.rays import value_at
+from crackdist.measure.skeleton import Skeleton
+from crackdist.measure.widths import Widths, measure_widths
+
 MEASURING_VERSION = 1  # raise it whenever the same photo and mask would give other figures
 MIN_MEASURABLE_WIDTH_PX = 2.5  # below this the lens's blur decides the width
 
@@ -63,4 +73,90 @@ def measure_cracks(
     probability: NDArray[np.uint8] | None = None,
     valid: NDArray[np.bool_] | None = None,
 ) -> Measurement:
-    raise NotImplementedError
+    """Find the cracks in the mask and measure them in the photo.
+
+    `probability` is the model's, with 255 for a sure crack; `valid` is False where the photo has no data.
+    Raises InputError for a mask that is nearly all crack, or speckle.
+    """
+    if mask.shape != rgb.shape[:2]:
+        raise InputError(
+            f"The mask's height and width are {mask.shape}, but the photo's are {rgb.shape[:2]}."
+        )
+    found = find_centre_lines(mask, valid, settings.max_gap_px) if mask.any() else None
+    if found is None:
+        return Measurement([], np.zeros(mask.shape, bool))
+    skeleton = found.skeleton
+    # Following the photo can lengthen a line, but never by this much.
+    mask_length_px = np.bincount(skeleton.piece, skeleton.lines.lengths_px)[skeleton.piece]
+    skeleton = skeleton.only(mask_length_px >= max(0.7 * settings.min_length_px, 1))
+    cracks: dict[int, Crack] = {}
+    if len(skeleton.piece):
+        widths = measure_widths(rgb, valid, skeleton, found.solid)
+        cracks = _describe(skeleton, widths, found.pieces, probability)
+        cracks = {
+            piece: crack for piece, crack in cracks.items() if crack.length_px >= settings.min_length_px
+        }
+    return Measurement(list(cracks.values()), found.pieces.mask_of(list(cracks), mask.shape))
+
+
+def _describe(
+    skeleton: Skeleton, widths: Widths, pieces: Pieces, probability: NDArray[np.uint8] | None
+) -> dict[int, Crack]:
+    """The crack of each piece."""
+    bounds = group_bounds(skeleton.piece)
+    crack_of = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))[widths.lines.line_of]
+    figures = width_figures(widths, crack_of)
+    branches, branch_lengths_px = _branches(widths.lines, figures)
+    lengths_px = np.add.reduceat(branch_lengths_px, bounds[:-1])
+    orientations = orientations_deg(widths.lines, crack_of)
+    normals_deg = as_seen_deg(widths.normal[figures.widest])
+    confidences = _confidences(probability, skeleton.lines, crack_of)
+    boxes = pieces.boxes_xyxy()
+    cracks = {}
+    for index, piece in enumerate(skeleton.piece[bounds[:-1]].tolist()):
+        own_branches = branches[bounds[index] : bounds[index + 1]]
+        mean_px, share = float(figures.mean_px[index]), float(figures.measured_share[index])
+        cracks[piece] = Crack(
+            branches=own_branches,
+            length_px=float(lengths_px[index]),
+            mean_width_px=mean_px,
+            p95_width_px=float(figures.p95_px[index]),
+            max_width_px=float(figures.max_px[index]),
+            area_px=float(lengths_px[index]) * mean_px,
+            orientation_deg=float(orientations[index]),
+            pattern=_pattern(len(own_branches), pieces.cell_counts[piece]),
+            confidence=None if confidences is None else float(confidences[index]),
+            below_resolution=mean_px < MIN_MEASURABLE_WIDTH_PX,
+            width_source="mask" if share == 0 else "profile" if share == 1 else "mixed",
+            measured_share=share,
+            box_xyxy_px=tuple(boxes[piece].tolist()),
+            widest_xy_px=(float(figures.widest_xy[index].real), float(figures.widest_xy[index].imag)),
+            widest_normal_deg=float(normals_deg[index]),
+        )
+    return cracks
+
+
+def _branches(lines: Lines, figures: WidthFigures) -> tuple[list[Branch], Floats]:
+    """Every second point, with the ends and the widest, and the length along exactly those points."""
+    kept = (np.arange(len(lines.xy)) - lines.first[lines.line_of]) % 2 == 0
+    kept[lines.last] = kept[figures.widest] = True
+    lines = lines.only(kept)
+    x_px, y_px, width_px = np.array([lines.xy.real, lines.xy.imag, figures.width_px[kept]], np.float32)
+    measured = figures.measured[kept]
+    parts = map(slice, lines.first.tolist(), (lines.last + 1).tolist())
+    return [
+        Branch(x_px[part], y_px[part], width_px[part], measured[part]) for part in parts
+    ], lines.lengths_px
+
+
+def _confidences(probability: NDArray[np.uint8] | None, lines: Lines, crack_of: Indices) -> Floats | None:
+    if probability is None:
+        return None
+    return np.bincount(crack_of, value_at(probability, lines.xy)) / (255 * np.bincount(crack_of))
+
+
+def _pattern(branch_count: int, cell_count: int) -> Pattern:
+    """A crack that only parts around one island and joins again has four branches, and is no network."""
+    if cell_count >= 2 or (cell_count == 1 and branch_count > 4):
+        return "network"
+    return "single" if branch_count == 1 else "branched"

@@ -1,8 +1,4 @@
-"""Thinning whose cost follows the mask's pixels, not the photo's size.
-
-Zhang and Suen, "A fast parallel algorithm for thinning digital patterns", in the variant of
-scikit-image's `skeletonize`, so that scores equal those published with it.
-"""
+"""Masks to centre lines one pixel wide, at a cost that follows the mask's pixels and not the photo's size."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,34 +6,49 @@ from numpy.typing import NDArray
 _CHUNK_PX = 1 << 20
 # A pixel's code has one bit for each neighbour, clockwise from the top left: (row, column) steps.
 _AROUND = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
-# The codes, for each pass, at which the variant departs from the paper: it also removes the corners
-# of staircases, and spares the tips of diagonal lines.
+# The codes, for each pass, at which scikit-image departs from Zhang and Suen's paper.
 _DEPARTURES = (
     (10, 11, 24, 40, 48, 56, 96, 129, 130, 134, 160, 161, 192, 194, 198, 224),
     (3, 6, 10, 12, 14, 26, 40, 48, 104, 108, 129, 130, 131, 160, 176),
 )
 
 
-def _removable_codes() -> NDArray[np.bool_]:
-    """(2, 256): whether each of the two passes removes a pixel with that code."""
-    bits = np.arange(256) >> np.arange(8)[:, None] & 1 == 1
-    north, east, south, west = bits[1::2]
-    count = bits.sum(axis=0)
-    on_outline = ((bits < np.roll(bits, -1, axis=0)).sum(axis=0) == 1) & (count >= 2) & (count <= 6)
+_BITS = np.arange(256) >> np.arange(8)[:, None] & 1 == 1
+
+
+def _zhang_suen() -> NDArray[np.bool_]:
+    """From "A fast parallel algorithm for thinning digital patterns", as scikit-image varies it."""
+    north, east, south, west = _BITS[1::2]
+    count = _BITS.sum(axis=0)
+    on_outline = ((np.roll(_BITS, -1, axis=0) > _BITS).sum(axis=0) == 1) & (count >= 2) & (count <= 6)
     removable = on_outline & ~np.stack([east & south & (north | west), north & west & (east | south)])
     for codes, departures in zip(removable, _DEPARTURES, strict=True):
         codes[list(departures)] ^= True
     return removable
 
 
-_REMOVABLE = _removable_codes()
+def _guo_hall() -> NDArray[np.bool_]:
+    """From "Parallel thinning with two-subiteration algorithms"."""
+    sides, corner_before = _BITS[1::2], _BITS[0::2]
+    corner_after, next_side = np.roll(corner_before, -1, axis=0), np.roll(sides, -1, axis=0)
+    is_simple = (~sides & (corner_after | next_side)).sum(axis=0) == 1
+    count = np.minimum((sides | corner_before).sum(axis=0), (sides | corner_after).sum(axis=0))
+    waits = (sides | corner_after | ~np.roll(corner_after, -1, axis=0)) & next_side
+    return is_simple & (count >= 2) & (count <= 3) & ~waits[[2, 0]]
+
+
+# (2, 256) each: whether each of the two passes removes a pixel with that code.
+_ZHANG_SUEN, _GUO_HALL = _zhang_suen(), _guo_hall()
 
 
 def thin(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The mask's centre lines, one pixel wide."""
-    canvas = framed(mask)
-    thin_in_place(canvas)
-    return canvas[1:-1, 1:-1]
+    """Equal to scikit-image's `skeletonize`, so that scores compare with published ones."""
+    return _peel(framed(mask), _ZHANG_SUEN)[1:-1, 1:-1]
+
+
+def thin_framed(canvas: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """For measuring, where `thin` will not do: it can eat a whole 45° line from its ends, down to one pixel."""
+    return _peel(canvas.copy(), _GUO_HALL)
 
 
 def framed(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -47,12 +58,12 @@ def framed(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
     return canvas
 
 
-def thin_in_place(canvas: NDArray[np.bool_]) -> None:
-    """Thin a framed mask. A pixel is looked at again only when a neighbour has gone."""
+def _peel(canvas: NDArray[np.bool_], removable: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Thin a framed mask in place. A pixel is looked at again only when a neighbour has gone."""
     flat, stride = canvas.reshape(-1), canvas.shape[1]
     steps = np.array([row * stride + column for row, column in _AROUND])
     candidates = _outline(flat, stride)
-    this_pass, next_pass = _REMOVABLE
+    this_pass, next_pass = removable
     while len(candidates):
         codes = np.zeros(len(candidates), np.uint8)
         top_left = candidates + steps[0]
@@ -65,6 +76,7 @@ def thin_in_place(canvas: NDArray[np.bool_]) -> None:
         waiting = candidates.compress(next_pass.take(codes) > goes)
         candidates = _distinct(np.concatenate([touched.compress(flat.take(touched)), waiting]))
         this_pass, next_pass = next_pass, this_pass
+    return canvas
 
 
 def _outline(flat: NDArray[np.bool_], stride: int) -> NDArray[np.intp]:

@@ -1,0 +1,55 @@
+"""A mask to smooth, evenly spaced centre lines, with one piece for each crack."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from crackdist.measure.bridges import draw_bridges
+from crackdist.measure.ends import extend_ends
+from crackdist.measure.groups import Flags
+from crackdist.measure.lines import steps_in
+from crackdist.measure.pieces import Pieces, find_pieces
+from crackdist.measure.skeleton import Skeleton, trace_skeleton
+from crackdist.measure.thinning import framed
+
+_BRIDGING_ROUNDS = 8
+
+
+@dataclass
+class CentreLines:
+    skeleton: Skeleton
+    pieces: Pieces
+    solid: Flags  # the framed mask with its bridges, and its small holes filled
+
+
+def find_centre_lines(mask: Flags, valid: Flags | None, max_gap_px: float) -> CentreLines | None:
+    """None where the mask has no line. Bridging repeats until it adds nothing, so its result is stable."""
+    canvas = framed(mask)
+    if valid is not None:
+        canvas[1:-1, 1:-1] &= valid
+    rounds_left = _BRIDGING_ROUNDS if max_gap_px else 0
+    while True:
+        pieces = find_pieces(canvas)
+        pieces.small_holes.paint(canvas.reshape(-1), True)
+        skeleton = trace_skeleton(canvas, pieces)
+        if not len(skeleton.piece):
+            return None
+        skeleton, ends = extend_ends(_evenly_spaced(_smoothed(skeleton)), canvas)
+        pieces.small_holes.paint(canvas.reshape(-1), False)
+        if not (rounds_left and draw_bridges(canvas, skeleton, ends, max_gap_px, valid)):
+            break
+        rounds_left -= 1
+    pieces.small_holes.paint(canvas.reshape(-1), True)
+    return CentreLines(_evenly_spaced(skeleton), pieces, canvas)
+
+
+def _smoothed(skeleton: Skeleton) -> Skeleton:
+    """Remove the pixel staircase, and the wobble that a wide mask's rough edges leave."""
+    lines = skeleton.lines
+    xy = lines.smoothed(lines.xy, steps_in(0.8 * skeleton.radius_px, 2))
+    return replace(skeleton, lines=lines.moved(xy))
+
+
+def _evenly_spaced(skeleton: Skeleton) -> Skeleton:
+    lines, radius_px = skeleton.lines.resampled(skeleton.radius_px)
+    return replace(skeleton, lines=lines, radius_px=np.round(radius_px, 3))

@@ -1,0 +1,93 @@
+"""Widths along the centre lines to each crack's figures, for all cracks at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crackdist.measure.groups import Flags, Floats, Indices, Points, group_bounds
+from crackdist.measure.lines import STEP_PX, Lines
+from crackdist.measure.widths import Widths
+
+# Dark grain can pass for a crack over a short way. A crack is measured once this much of it was read.
+_MIN_READ_PX = 8
+_ENOUGH_READ_SHARE, _ENOUGH_READ_PX = 0.1, 60
+_HELD_WIDTHS = 1.5  # a maximum is held over this many times its own width, in all
+
+
+@dataclass
+class WidthFigures:
+    # for each point
+    width_px: Floats
+    measured: Flags
+    # for each crack
+    mean_px: Floats
+    p95_px: Floats
+    max_px: Floats
+    measured_share: Floats
+    widest: Indices
+    widest_xy: Points
+
+
+def width_figures(widths: Widths, crack_of: Indices) -> WidthFigures:
+    """`crack_of` numbers the crack of each point, rising from 0."""
+    shares_px = widths.lines.shares_px + 1e-9
+    length_px = np.bincount(crack_of, shares_px)
+    read_px = np.bincount(crack_of, widths.read) * STEP_PX
+    enough_px = np.clip(_ENOUGH_READ_SHARE * length_px, _MIN_READ_PX, _ENOUGH_READ_PX)
+    from_photo = (read_px >= enough_px)[crack_of]
+    measured = widths.measured & from_photo
+    width_px = np.where(measured, widths.photo_px, widths.mask_px)
+
+    counted = measured | ~from_photo
+    evidence = widths.read | ~from_photo
+    clear_px = np.bincount(crack_of, evidence & ~widths.at_junction) * STEP_PX
+    evidence &= ~widths.at_junction | (clear_px < _MIN_READ_PX)[crack_of]
+    max_px = _held_maximum(width_px[evidence], crack_of[evidence])
+    width_px = np.where(counted, np.minimum(width_px, max_px[crack_of]), width_px)
+    counted_px = np.bincount(crack_of, shares_px * counted)
+
+    # Of the places that have the maximum, the one whose own two edges agree with it best.
+    places = np.flatnonzero(evidence & (width_px == max_px[crack_of]))
+    places = places[np.lexsort((np.abs(widths.read_px - width_px)[places], crack_of[places]))]
+    widest = places[group_bounds(crack_of[places])[:-1]]
+
+    ordered_px, bounds = _widest_first(width_px[counted], crack_of[counted])
+    return WidthFigures(
+        width_px=width_px,
+        measured=measured,
+        mean_px=np.minimum(np.bincount(crack_of, width_px * shares_px * counted) / counted_px, max_px),
+        p95_px=ordered_px[bounds[:-1] + np.diff(bounds) // 20],
+        max_px=max_px,
+        measured_share=np.bincount(crack_of, shares_px * measured) / length_px,
+        widest=widest,
+        widest_xy=np.where(from_photo[widest], widths.read_xy[widest], widths.lines.xy[widest]),
+    )
+
+
+def orientations_deg(lines: Lines, crack_of: Indices) -> Floats:
+    """The principal axis of each crack's centre lines."""
+    shares_px = lines.shares_px + 1e-9
+
+    def mean(values: Points) -> Points:
+        real, imaginary = (np.bincount(crack_of, part * shares_px) for part in (values.real, values.imag))
+        return (real + 1j * imaginary) / np.bincount(crack_of, shares_px)
+
+    # Squaring doubles each point's angle, so that opposite sides of the centre add up.
+    return as_seen_deg(np.sqrt(mean((lines.xy - mean(lines.xy)[crack_of]) ** 2)))
+
+
+def as_seen_deg(directions: Points) -> Floats:
+    """Counter-clockwise from horizontal although y runs down, and under 180 even in float32."""
+    return np.round(-np.angle(directions, deg=True), 3) % 180
+
+
+def _widest_first(width_px: Floats, crack_of: Indices) -> tuple[Floats, Indices]:
+    return width_px[np.lexsort((-width_px, crack_of))], group_bounds(crack_of)
+
+
+def _held_maximum(width_px: Floats, crack_of: Indices) -> Floats:
+    """Passes over a blot that fills a short branch. A crack that is all blot gets its median."""
+    ordered_px, bounds = _widest_first(width_px, crack_of)
+    rank = np.arange(len(ordered_px)) - bounds[crack_of]
+    is_held = ((rank + 1) * STEP_PX >= _HELD_WIDTHS * ordered_px) | (rank >= np.diff(bounds)[crack_of] // 2)
+    return np.maximum.reduceat(ordered_px * is_held, bounds[:-1])

@@ -1,0 +1,123 @@
+"""A crack's two edges, where the grey profile across it is half way from its floor to the surface."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from crackdist.measure.groups import Flags, Floats, Indices, Points
+from crackdist.measure.rays import from_border_px, value_at
+
+# A profile has the same number of samples at any size: the crack is sought among the inner ones, and
+# the surface on each side is the median of the outer ones.
+_MIDDLE = 32
+_INNER = 22
+_SAMPLES = np.arange(2 * _MIDDLE + 1, dtype=np.float32)
+_SURFACE = _MIDDLE + np.array([[-1], [1]]) * np.arange(_INNER + 2, _MIDDLE + 1, 2)
+_AVERAGED_PX = 1.3  # three profiles this far apart along the crack
+_CHUNK_POINTS = 2048
+_REGION_PX = 1 << 14  # cv2.remap takes no image with a side of 2**15 or more
+MAX_RADIUS_PX = _REGION_PX / 4
+
+
+class Profiles(NamedTuple):
+    """One value for each point. Grey levels run from 0 to 255."""
+
+    centre_px: Floats  # along the normal, half way between the edges
+    width_px: Floats
+    depth: Floats  # of the floor below the darker side; 0 where the two edges were not found
+    floor: Floats
+    blur_px: Floats  # the σ of a Gaussian that would make a step as steep as the edges
+    surface: Floats  # (N, 10): the outer samples
+
+
+def read_profiles(
+    rgb: NDArray[np.uint8], valid: Flags | None, xy: Points, normal: Points, radius_px: Floats
+) -> Profiles:
+    """Look for a dark line within `radius_px` of each point."""
+    step_px = np.minimum(radius_px, MAX_RADIUS_PX) / _INNER
+    profiles = Profiles._make([*np.zeros((5, len(xy))), np.zeros((len(xy), _SURFACE.size), np.float32)])
+    region_of = xy.real // _REGION_PX + 1j * (xy.imag // _REGION_PX)
+    for region in np.unique(region_of) if max(rgb.shape) > _REGION_PX else [None]:
+        points = np.arange(len(xy)) if region is None else np.flatnonzero(region_of == region)
+        for start in range(0, len(points), _CHUNK_POINTS):
+            chunk = points[start : start + _CHUNK_POINTS]
+            grey = _sample(rgb, xy[chunk], normal[chunk], step_px[chunk])
+            for whole, part in zip(profiles, _analyse(grey, step_px[chunk]), strict=True):
+                whole[chunk] = part
+    centre = xy + normal * profiles.centre_px
+    for outward in (normal, -normal):
+        beyond_edge = centre + outward * (profiles.width_px / 2 + 1.5)
+        profiles.depth[from_border_px(beyond_edge, rgb.shape) < 0] = 0
+        if valid is not None:
+            surface = xy + outward * step_px * (_INNER + _MIDDLE + 2) / 2
+            profiles.depth[~value_at(valid, np.stack([centre, beyond_edge, surface])).all(axis=0)] = 0
+    return profiles
+
+
+def _sample(rgb: NDArray[np.uint8], xy: Points, normal: Points, step_px: Floats) -> Floats:
+    """(N, samples) of grey. Only these points of the photo are read."""
+    margin = int(step_px.max() * (_MIDDLE + 2)) + 4
+    left, top = (max(int(values.min()) - margin, 0) for values in (xy.real, xy.imag))
+    part = rgb[top : int(xy.imag.max()) + margin, left : int(xy.real.max()) + margin]
+    across = (normal * step_px).astype(np.complex64)[:, None] * (_SAMPLES - _MIDDLE)
+    along = 1j * normal * np.maximum(_AVERAGED_PX, step_px)
+    middles = (xy + np.array([[-1], [0], [1]]) * along).astype(np.complex64)
+    places = middles[:, :, None] + across
+    places -= np.complex64(left + 1j * top)  # after rounding, so that the result is the same for any part
+    places_xy = places.view(np.float32).reshape(-1, len(_SAMPLES), 2)
+    colours = cv2.remap(part, places_xy, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    greys = cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY).reshape(places.shape)
+    return greys.sum(axis=0, dtype=np.uint16) * np.float32(1 / 3)
+
+
+def _analyse(grey: Floats, step_px: Floats) -> Profiles:
+    rows = np.arange(len(grey))
+    outer = grey[:, _SURFACE]
+    surface = np.sort(outer, axis=2)[
+        :, :, _SURFACE.shape[1] // 2
+    ].T  # each side its own: one may be in shadow
+    darkest = grey[:, _MIDDLE - _INNER : _MIDDLE + _INNER + 1].argmin(axis=1) + _MIDDLE - _INNER
+    floor = grey[rows, darkest]
+    edges, slopes = _find_edges(grey, darkest, (surface + floor) / 2)
+
+    # The darkest sample of a wide crack is noise or one deep spot: take the middle of its floor instead.
+    flat_steps = 0.7 * ((edges[1] - edges[0]) / 2 - 2.5 / step_px)
+    wide = np.flatnonzero(flat_steps > 0)
+    taps = edges[:, wide].mean(axis=0)[:, None] + flat_steps[wide, None] * np.linspace(-1, 1, 5)
+    floor[wide] = np.sort(grey[wide[:, None], (taps + 0.5).astype(np.intp)], axis=1)[:, 2]
+    edges[:, wide], slopes[:, wide] = _find_edges(grey[wide], darkest[wide], (surface + floor)[:, wide] / 2)
+
+    found = (np.abs(edges - _MIDDLE) < _INNER + 2).all(axis=0)
+    steepness = (slopes / np.maximum(surface - floor, 1)).mean(axis=0) / step_px
+    return Profiles(
+        centre_px=(edges.mean(axis=0) - _MIDDLE) * step_px,
+        width_px=(edges[1] - edges[0]) * step_px,
+        depth=np.maximum(surface.min(axis=0) - floor, 0) * found,
+        floor=floor,
+        blur_px=1 / (np.sqrt(2 * np.pi) * np.maximum(steepness, 1e-3)),
+        surface=outer.reshape(len(grey), -1),
+    )
+
+
+def _find_edges(grey: Floats, darkest: Indices, levels: Floats) -> tuple[Floats, Floats]:
+    """(2, N) each: the edges, in samples, and the rise over one sample there.
+
+    Each edge is where the darkness summed from the darkest sample peaks. That steps over a grain lying
+    in the crack, and stops before a speck beside it.
+    """
+    sums, rows = np.cumsum(grey, axis=1), np.arange(len(grey))
+    is_right = _SAMPLES >= darkest[:, None].astype(np.float32)
+    darkness = np.where(is_right, levels[1][:, None], levels[0][:, None]) * _SAMPLES - sums
+    before = np.stack(
+        [
+            np.where(is_right, np.inf, darkness).argmin(axis=1),
+            np.where(is_right, darkness, -np.inf).argmax(axis=1),
+        ]
+    )
+    before = np.minimum(before, len(_SAMPLES) - 2)
+    start = grey[rows, before]
+    rise = grey[rows, before + 1] - start
+    share = np.clip((levels - start) / np.where(rise == 0, 1, rise), 0, 1)
+    return before + share, np.abs(rise)
