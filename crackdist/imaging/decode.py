@@ -1,33 +1,129 @@
-"""File bytes to upright RGB pixels."""
+"""File bytes to upright RGB pixels. The content decides the format, not the file's name."""
 
-import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from types import ModuleType
 
 import cv2
 import numpy as np
-from PIL import Image
 
+from crackdist.imaging.depth import to_8_bits
+from crackdist.imaging.no_data import fill_invalid, find_valid
 from crackdist.imaging.photo import MissingDecoder, Photo, PhotoMetadata, UnreadablePhoto
+from crackdist.imaging.raster import Raster, damaged, turn_upright
 
-__all__ = ["MissingDecoder", "Photo", "PhotoMetadata", "UnreadablePhoto"]
+__all__ = [
+    "DECODING_VERSION",
+    "MissingDecoder",
+    "Photo",
+    "PhotoMetadata",
+    "UnreadablePhoto",
+    "decode_photo",
+    "is_photo_name",
+    "read_raster",
+    "read_size_wh",
+]
 
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff")
+DECODING_VERSION = 1  # raise it when a file would give other pixels
+MAX_MEGAPIXELS = 500
+
+_RAW_NAME = re.compile(
+    r"\.(3fr|arw|cr2|cr3|crw|dcr|dng|erf|fff|iiq|kdc|mef|mos|mrw|nef|nrw|orf|pef|raf|raw|rw2|rwl|sr2|srf|srw)$"
+)
+_DEVELOPED_NAME = re.compile(r"\.(jpe?g|jpe|jfif|mpo|png|tiff?|btf|webp|bmp|pgm|ppm|hei[cf]|hif)$")
+# Each reader is a module with read_size_wh and read_raster, imported when first needed.
+_SIGNATURE_OF_READER = {
+    "jpeg": rb"\xff\xd8",
+    "png": rb"\x89PNG",
+    "tiff": rb"II[*+]\0|MM\0[*+]",
+    "plain_formats": rb"RIFF....WEBP|BM|GIF8|P[1-6]\s",
+    "heic": rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)",
+    "raw": rb"IIR[OS]|MMOR|IIU\0|FUJIFILM|....ftypcrx",
+}
 
 
 def is_photo_name(name: str) -> bool:
-    return name.lower().endswith(PHOTO_SUFFIXES)
+    return bool(_DEVELOPED_NAME.search(name.lower()) or _RAW_NAME.search(name.lower()))
 
 
 def read_size_wh(data: bytes, name: str) -> tuple[int, int]:
-    try:
-        image = Image.open(io.BytesIO(data))
-    except OSError as error:
-        raise UnreadablePhoto(f"{name} is not an image. Copy it again from the camera.") from error
-    turned = image.format == "JPEG" and image.getexif().get(274, 1) > 4
-    return image.size[::-1] if turned else image.size
+    """The upright size, from the header alone."""
+    with _blaming(name):
+        return _checked_size_wh(_choose_reader(data, name), data)
+
+
+def read_raster(data: bytes, name: str) -> Raster:
+    with _blaming(name):
+        reader = _choose_reader(data, name)
+        _checked_size_wh(reader, data)
+        return reader.read_raster(data)
 
 
 def decode_photo(data: bytes, name: str) -> Photo:
-    rgb = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB) if data else None
-    if rgb is None:
-        raise UnreadablePhoto(f"{name} is truncated or corrupt. Copy it again from the camera.")
-    return Photo(rgb)
+    raster = read_raster(data, name)
+    metadata = raster.metadata
+    with _blaming(name):
+        valid = find_valid(raster)
+        rgb = _to_rgb(raster, valid)
+    del raster
+    rgb = turn_upright(rgb, metadata.orientation)
+    if valid is not None:
+        valid = turn_upright(valid.view(np.uint8), metadata.orientation).view(bool)
+        fill_invalid(rgb, valid)
+    return Photo(rgb, valid, metadata)
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    """Turn whatever a decoder raises into an error that names the file, unless the machine is at fault."""
+    try:
+        yield
+    except UnreadablePhoto as error:
+        raise type(error)(f"{name} {error}") from error
+    except ImportError as error:
+        raise MissingDecoder(f"{name} needs a missing library: pip install {error.name}") from error
+    except MemoryError:
+        raise
+    except Exception as error:
+        if "insufficient memory" in str(error).lower():  # OpenCV's and libjpeg's wording
+            raise MemoryError(str(error)) from error
+        raise UnreadablePhoto(f"{name} {damaged(str(error).strip() or type(error).__name__)}") from error
+
+
+def _choose_reader(data: bytes, name: str) -> ModuleType:
+    if not data:
+        raise UnreadablePhoto("is empty. Copy it again from the original.")
+    kind = next(
+        (kind for kind, sign in _SIGNATURE_OF_READER.items() if re.match(sign, data, re.DOTALL)), None
+    )
+    if kind in (None, "tiff") and _RAW_NAME.search(name.lower()):
+        kind = "raw"
+    if kind is None:
+        raise UnreadablePhoto(
+            "is not an image in a known format. Copy it again from the original, or save it as JPEG, PNG or TIFF."
+        )
+    reader = import_module(f"crackdist.imaging.{kind}")
+    if kind == "tiff" and reader.holds_sensor_data(data):
+        return import_module("crackdist.imaging.raw")
+    return reader
+
+
+def _checked_size_wh(reader: ModuleType, data: bytes) -> tuple[int, int]:
+    width, height = reader.read_size_wh(data)
+    if width * height > MAX_MEGAPIXELS * 1e6:
+        raise UnreadablePhoto(
+            f"is {width}×{height} pixels ({width * height / 1e6:.0f} MP), over the limit of {MAX_MEGAPIXELS} MP. "
+            "Cut it into tiles."
+        )
+    if min(width, height) <= 0:
+        raise damaged("its header gives no size")
+    return width, height
+
+
+def _to_rgb(raster: Raster, valid: np.ndarray | None) -> np.ndarray:
+    if raster.palette is not None:
+        return raster.palette_colours()
+    levels = to_8_bits(raster.samples, raster.bits, valid)
+    return cv2.cvtColor(levels, cv2.COLOR_GRAY2RGB) if levels.ndim == 2 else levels

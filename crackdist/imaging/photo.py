@@ -21,12 +21,35 @@ class MissingDecoder(UnreadablePhoto):
     """Installing something will make the file readable."""
 
 
+class NoScale(Exception):
+    """A source of scale cannot be trusted for this photo. The message says why."""
+
+
+@dataclass(frozen=True)
+class Camera:
+    """The optics as EXIF states them. They describe the frame as shot, not a later crop or resize."""
+
+    focal_length_mm: float | None = None
+    focal_length_35mm: float | None = None
+    sensor_px_per_mm: float | None = None
+    frame_size_wh: tuple[float, float] | None = None
+    digital_zoom: float | None = None
+    software: str = ""
+
+
 @dataclass(frozen=True)
 class PhotoMetadata:
     taken_at: datetime | None = None  # the camera's own clock, without a time zone
     latitude: float | None = None
     longitude: float | None = None
-    georeference: "Georeference | None" = None
+    orientation: int = 1  # the EXIF code that turns the stored pixels upright
+    camera: Camera = field(default_factory=Camera)
+    grid: "Georeference | None" = None  # a GeoTIFF's pixel grid, which may be in local coordinates
+
+    @property
+    def georeference(self) -> "Georeference | None":
+        """The pixel grid, where it can be placed on the Earth."""
+        return self.grid if self.grid and self.grid.is_on_earth else None
 
 
 @dataclass

@@ -1,0 +1,49 @@
+"""Samples of any depth to 8 bits, such that a picture gives the same pixels in every lossless form."""
+
+import numpy as np
+
+from crackdist.imaging.photo import UnreadablePhoto
+
+_SENSOR_BITS = (8, 10, 12, 14, 16, 32)
+_SAMPLE_COUNT = 250_000
+_ROWS_AT_ONCE = 256
+
+
+def to_8_bits(samples: np.ndarray, bits: int | None = None, valid: np.ndarray | None = None) -> np.ndarray:
+    """Scale by the declared `bits`, or else by the range that the valid pixels use."""
+    if samples.dtype == np.uint8 and bits in (None, 8):
+        return samples
+    gain, offset = _scaling(bits) if bits else _scaling_in_use(spread_sample(samples, valid))
+    result = np.empty(samples.shape, np.uint8)
+    for top in range(0, len(samples), _ROWS_AT_ONCE):
+        rows = slice(top, top + _ROWS_AT_ONCE)
+        with np.errstate(over="ignore"):  # no-data is often the largest float
+            scaled = samples[rows].astype(np.float32) * gain + offset
+        result[rows] = np.fmin(np.fmax(scaled, 0), 255)  # unlike clip, these drop NaN
+    return result
+
+
+def spread_sample(pixels: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
+    """(N,) or (N, C): pixels from all over the picture, few enough to sort."""
+    step = int((pixels.shape[0] * pixels.shape[1] / _SAMPLE_COUNT) ** 0.5) | 1
+    sample = pixels[::step, ::step]
+    return sample.reshape(-1, *pixels.shape[2:]) if valid is None else sample[valid[::step, ::step]]
+
+
+def _scaling(bits: int) -> tuple[float, float]:
+    """Dropping low bits undoes both ways of widening a level: shifting it, and stretching it to full range."""
+    return (2.0 ** (8 - bits), 0) if bits >= 8 else (255 / (2**bits - 1), 0.5)
+
+
+def _scaling_in_use(sample: np.ndarray) -> tuple[float, float]:
+    """Industrial cameras put 10 to 14 bits in 16-bit files, which would come out almost black."""
+    if not sample.size:
+        return 1, 0
+    if sample.dtype == np.uint16 and not ((sample % 257).any() and (sample % 256).any()):
+        return _scaling(16)  # widened from 8 bits, however dark
+    darkest, brightest = np.quantile(sample, [0.001, 0.999])  # hot pixels do not count
+    if darkest < -0.1 * abs(brightest):
+        raise UnreadablePhoto("holds negative values, so it is not a photo. Leave out elevation rasters.")
+    if sample.dtype.kind == "f" and brightest < 4:  # 0 to 1, with room for highlights
+        return 255, 0.5
+    return _scaling(next((bits for bits in _SENSOR_BITS if brightest < 2**bits), 32))

@@ -1,0 +1,83 @@
+"""Transparent and no-data pixels: finding them, and painting over them."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from crackdist.imaging.raster import Raster
+
+_JPEG_BLOCK_PX = 16
+_SHRINK = 4
+
+
+def find_valid(raster: Raster) -> NDArray[np.bool_] | None:
+    """False where the raster holds no picture; None if it has no such pixel."""
+    found = []
+    if raster.alpha is not None:
+        found.append(_transparent(raster.alpha))
+    if raster.no_data is not None:
+        found.append(_with_ringing(_equal(raster.samples, raster.no_data), raster.lossy))
+    if raster.metadata.grid and not found and raster.samples.dtype.kind == "u":
+        found.extend(_with_ringing(collar, raster.lossy) for collar in _undeclared_collars(raster))
+    if raster.samples.dtype.kind == "f":
+        found.append(~np.isfinite(np.atleast_3d(raster.samples)).all(axis=2))
+    found = [invalid for invalid in found if invalid.any()]
+    return ~np.logical_or.reduce(found) if found else None
+
+
+def fill_invalid(rgb: np.ndarray, valid: NDArray[np.bool_]) -> None:
+    """Continue the picture smoothly over its invalid pixels, so that their border is no edge to a model."""
+    height, width = valid.shape
+    invalid = (~valid).view(np.uint8)
+    cv2.subtract(rgb, rgb, dst=rgb, mask=invalid)
+    small_wh = (-(-width // _SHRINK), -(-height // _SHRINK))
+    cover = cv2.resize(valid.view(np.uint8) * np.uint8(255), small_wh, interpolation=cv2.INTER_AREA)
+    small = cv2.resize(rgb, small_wh, interpolation=cv2.INTER_AREA)
+    small_valid = cover >= 64  # under this, rounding would decide the colour
+    if not small_valid.any():
+        rgb[~valid] = rgb[valid].mean(axis=0) if valid.any() else 128
+        return
+    small = cv2.divide(small, cv2.merge([cover] * 3), scale=255)
+    if not small_valid.all():
+        fill_invalid(small, small_valid)
+    cv2.copyTo(cv2.resize(small, (width, height)), invalid, dst=rgb)
+
+
+def _grow(region: NDArray[np.bool_], radius_px: int) -> NDArray[np.bool_]:
+    return cv2.dilate(region.view(np.uint8), np.ones((2 * radius_px + 1,) * 2, np.uint8)).view(bool)
+
+
+def _transparent(alpha: np.ndarray) -> NDArray[np.bool_]:
+    """With the half-covered rim, which resampling has darkened into what looks like a hairline."""
+    opaque = alpha.max()  # not the type's maximum: 16-bit files often use 255
+    clear = alpha <= opaque / 2
+    return clear | (_grow(clear, 2) & (alpha < opaque)) if clear.any() else clear
+
+
+def _equal(samples: np.ndarray, value: float) -> NDArray[np.bool_]:
+    if samples.ndim == 2:
+        return samples == value
+    return (samples[..., 0] == value) & (samples[..., 1] == value) & (samples[..., 2] == value)
+
+
+def _with_ringing(region: NDArray[np.bool_], lossy: bool) -> NDArray[np.bool_]:
+    """JPEG leaves the no-data value exact only in blocks that hold nothing else."""
+    if not lossy:
+        return region
+    without_specks = ~_grow(~region, 2)
+    return _grow(without_specks, _JPEG_BLOCK_PX + 4)
+
+
+def _undeclared_collars(raster: Raster) -> list[NDArray[np.bool_]]:
+    """Pure black or white that reaches a corner: many mosaics declare no no-data value for it."""
+    height, width = raster.samples.shape[:2]
+    corners = [(0, 0), (width - 1, 0), (0, height - 1), (width - 1, height - 1)]
+    collars = []
+    for value in (0, np.iinfo(raster.samples.dtype).max):
+        seeds = [(x, y) for x, y in corners if np.all(raster.samples[y, x] == value)]
+        if seeds:
+            flooded = _equal(raster.samples, value).view(np.uint8)
+            for seed in seeds:
+                cv2.floodFill(flooded, None, seed, (2,))
+            collars.append(flooded == 2)
+    return collars

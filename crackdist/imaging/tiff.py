@@ -1,0 +1,148 @@
+"""TIFF in its many layouts, GeoTIFF included."""
+
+import io
+import logging
+from dataclasses import replace
+from typing import Any
+
+import cv2
+import numpy as np
+import tifffile
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
+
+from crackdist.imaging import jpeg
+from crackdist.imaging.depth import to_8_bits
+from crackdist.imaging.exif import as_orientation, read_exif
+from crackdist.imaging.photo import PhotoMetadata, UnreadablePhoto
+from crackdist.imaging.raster import Raster, damaged, rgb_from_unprinted, several_pictures, upright_size_wh
+
+SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+Page = Any  # tifffile.TiffPage
+
+_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
+_GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
+_SENSOR_DATA = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
+
+# tifffile logs every odd tag; what matters is raised.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
+
+def holds_sensor_data(data: bytes) -> bool:
+    """Most RAW formats are TIFF files whose first page is a thumbnail."""
+    if data[8:10] == b"CR":
+        return True
+    pages = _pages(data)
+    return any(page.is_dng or page.photometric in _SENSOR_DATA for page in pages) or (
+        all(page.is_reduced for page in pages) and "Make" in pages[0].tags
+    )
+
+
+def require_intact(data: bytes) -> None:
+    """Decoders fill in strips that are missing, and paint over damage in JPEG ones."""
+    for page in _pages(data):
+        is_jpeg = page.compression in (COMPRESSION.JPEG, COMPRESSION.JPEG_LOSSY) and not page.is_reduced
+        for start, size in zip(page.dataoffsets, page.databytecounts, strict=False):
+            if start + size > len(data):
+                raise damaged("its end is missing")
+            if is_jpeg and size:
+                strip = data[start : start + size]
+                jpeg.require_intact(page.jpegtables[:-2] + strip[2:] if page.jpegtables else strip)
+
+
+def read_size_wh(data: bytes) -> tuple[int, int]:
+    page = _picture_page(_pages(data))
+    return upright_size_wh(page.imagewidth, page.imagelength, _orientation(page))
+
+
+def read_raster(data: bytes) -> Raster:
+    require_intact(data)
+    pages = _pages(data)
+    page = _picture_page(pages)
+    is_sparse = not all(page.databytecounts)  # GDAL leaves out empty tiles; elsewhere, writing was cut short
+    if is_sparse and not _has_grid(page):
+        raise damaged("parts of the picture were never written")
+    raster = _colours(page, _read_channels(page))
+    if raster.alpha is None:
+        masks = [other for other in pages if other.is_mask and _area(other) == _area(page)]
+        raster.alpha = masks[0].asarray(maxworkers=1).view(np.uint8) if masks else None
+    if (no_data := page.tags.valueof("GDAL_NODATA", 0 if is_sparse else None)) is not None:
+        raster.no_data = float(no_data)
+    raster.lossy = page.compression in _JPEG
+    raster.metadata = _read_metadata(data, page)
+    return raster
+
+
+def _pages(data: bytes) -> list[Page]:
+    pages: list[Page] = list(tifffile.TiffFile(io.BytesIO(data)).pages)
+    if not pages:
+        raise damaged("its table of contents is missing")
+    return pages + [child for page in pages for child in page.pages or ()]
+
+
+def _area(page: Page) -> int:
+    return page.imagewidth * page.imagelength
+
+
+def _picture_page(pages: list[Page]) -> Page:
+    """The largest page: the others are its thumbnails, pyramid levels or masks."""
+    pictures = [page for page in pages if not page.is_mask]
+    largest = max(pictures, key=_area)
+    count = sum(not page.is_reduced and _area(page) > _area(largest) / 2 for page in pictures)
+    if max(count, largest.imagedepth) > 1:
+        raise several_pictures(max(count, largest.imagedepth))
+    return largest
+
+
+def _has_grid(page: Page) -> bool:
+    return "ModelPixelScaleTag" in page.tags or "ModelTransformationTag" in page.tags
+
+
+def _orientation(page: Page) -> int:
+    """GIS programs ignore the tag, and a GeoTIFF's grid refers to the stored pixels."""
+    return 1 if _has_grid(page) else as_orientation(page.tags.valueof("Orientation"))
+
+
+def _read_channels(page: Page) -> np.ndarray:
+    """(H, W, C), whether the file interleaves its channels or not."""
+    planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (separate, H, W, interleaved)
+    channels = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
+    return channels.view(np.uint8) if channels.dtype == bool else channels
+
+
+def _colours(page: Page, channels: np.ndarray) -> Raster:
+    kinds = [None] * (channels.shape[2] - len(page.extrasamples)) + list(page.extrasamples)
+    alphas = [at for at, kind in enumerate(kinds) if kind in (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)]
+    bits = page.bitspersample if isinstance(page.bitspersample, int) else 8  # 5-6-5 is unpacked to 8
+    raster = Raster(channels[..., :3] if len(kinds) - len(alphas) >= 3 else channels[..., 0])
+    raster.alpha = channels[..., alphas[0]] if alphas else None
+    raster.bits = bits if bits % 8 else None
+    if page.photometric == PHOTOMETRIC.PALETTE:
+        raster.palette = to_8_bits(page.colormap.T)
+    elif page.photometric in _GREY and bits <= 8 and raster.samples.ndim == 2 and channels.dtype == np.uint8:
+        levels = np.linspace(0, 255, 2**bits).round().astype(np.uint8)
+        levels = levels[::-1] if page.photometric == PHOTOMETRIC.MINISWHITE else levels
+        raster.palette = np.repeat(levels[:, None], 3, axis=1)
+    elif page.photometric == PHOTOMETRIC.MINISWHITE and channels.dtype.kind == "u":
+        raster.samples = (2**bits - 1) - raster.samples
+    elif page.photometric == PHOTOMETRIC.SEPARATED:
+        raster.samples, raster.bits = rgb_from_unprinted(~to_8_bits(channels[..., :4], bits)), None
+    elif page.photometric == PHOTOMETRIC.YCBCR and page.compression not in _JPEG:
+        raster.samples = cv2.cvtColor(channels[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB)
+    elif page.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR):
+        space = getattr(page.photometric, "name", page.photometric)
+        raise UnreadablePhoto(f"uses the colour space {space}, which is not supported. Save it as RGB.")
+    return raster
+
+
+def _read_metadata(data: bytes, page: Page) -> PhotoMetadata:
+    metadata = replace(read_exif(data), orientation=_orientation(page))
+    if not _has_grid(page):
+        return metadata
+    from crackdist.imaging.georeference import read_georeference
+
+    grid = read_georeference(data)
+    if not grid.is_on_earth:
+        return replace(metadata, grid=grid)
+    longitude, latitude = grid.to_wgs84((page.imagewidth - 1) / 2, (page.imagelength - 1) / 2)
+    return replace(metadata, grid=grid, latitude=float(latitude), longitude=float(longitude))
