@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from crackdist.training.run import train
     from crackdist.training.tuning import tune
 
+__version__ = "0.1.0"
+
 __all__ = [
     "CrackdistError",
     "InputError",
