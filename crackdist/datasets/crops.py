@@ -11,7 +11,7 @@ from crackdist.datasets.augment import AugmentSettings, cut_view, restyle
 from crackdist.datasets.cache import CachedPhoto, CachedSet
 from crackdist.datasets.drawing import Floats, Random, log_uniform
 from crackdist.errors import InputError
-from crackdist.measure.thinning import thin
+from crackdist.measure.thinning import framed, thin_framed
 from crackdist.models.files import TILE_MULTIPLE_PX
 
 _SMALL_PHOTO_PX = 1_000_000
@@ -62,8 +62,10 @@ class Crops:
             label, weight = _tolerate_width(label, settings.centre_line_tolerance_px)
         rgb, drawn = restyle(rng, rgb, bool(label.any()), settings.augment)
         label = label if drawn is None else drawn
-        seed = int(rng.integers(2**31))
-        return Crop(rgb=rgb, label=label, weight=weight, centre_line=thin(label > 0.5), seed=seed)
+        centre_line = thin_framed(framed(label > 0.5))[1:-1, 1:-1]
+        return Crop(
+            rgb=rgb, label=label, weight=weight, centre_line=centre_line, seed=int(rng.integers(2**31))
+        )
 
     def _choose_place(self, rng: Random, set_index: int) -> tuple[CachedPhoto, NDArray[Any]]:
         photos, hard_counts = self._sets[set_index].photos, self._hard_counts[set_index]

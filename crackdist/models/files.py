@@ -21,6 +21,7 @@ BUNDLED_DIR = Path(__file__).parent / "bundled"
 BUNDLED_NAME = "bundled"
 MODEL_FILE_NAME = "model.safetensors"
 _HEADER_KEY = "crackdist"
+_ADVICE = f"Give the {MODEL_FILE_NAME} that `crackdist train` or `crackdist tune` left."
 
 Architecture = Literal["pointrend", "crackformer"]
 
@@ -87,24 +88,18 @@ def read_model(name_or_path: PathLike | Location | None = None) -> ModelFile:
     if name_or_path is None or name_or_path == BUNDLED_NAME:
         return parse_model(BUNDLED_NAME, (BUNDLED_DIR / MODEL_FILE_NAME).read_bytes())
     location = Location.parse(name_or_path)
-    if not location.name.endswith(".safetensors") and (location / MODEL_FILE_NAME).exists():
-        location /= MODEL_FILE_NAME
-    try:
-        return parse_model(str(location), location.read_bytes())
-    except (FileNotFoundError, IsADirectoryError):
-        raise InputError(
-            f"There is no model at {location}. Give '{BUNDLED_NAME}', or the {MODEL_FILE_NAME} "
-            "that `crackdist train` or `crackdist tune` left."
-        ) from None
+    for candidate in (location, location / MODEL_FILE_NAME):
+        if candidate.file_info():
+            return parse_model(str(candidate), candidate.read_bytes())
+    raise InputError(f"There is no model at {location}. {_ADVICE} '{BUNDLED_NAME}' is the built-in one.")
 
 
 def parse_model(name: str, data: bytes) -> ModelFile:
-    advice = f"Give the {MODEL_FILE_NAME} that `crackdist train` or `crackdist tune` left."
     try:
         safetensors.deserialize(data)
     except SafetensorError as error:
         raise InputError(
-            f"{name} is not a whole safetensors file ({error}); pickled .pt files are never loaded. {advice}"
+            f"{name} is not a whole safetensors file ({error}); pickled .pt files are never loaded. {_ADVICE}"
         ) from None
     try:
         settings = json.loads(json.loads(data[8 : _header_end(data)])["__metadata__"][_HEADER_KEY])
@@ -112,9 +107,9 @@ def parse_model(name: str, data: bytes) -> ModelFile:
             raise InputError(f"{name} was written by a newer crackdist. Upgrade crackdist to use it.")
         return ModelFile(name, data, ModelInfo(**settings))
     except ValidationError as error:
-        raise InputError(f"{name} has unusable settings: {error.errors()[0]['msg']}. {advice}") from None
+        raise InputError(f"{name} has unusable settings: {error.errors()[0]['msg']}. {_ADVICE}") from None
     except (KeyError, TypeError, ValueError):
-        raise InputError(f"{name} holds weights, but not crackdist's settings. {advice}") from None
+        raise InputError(f"{name} holds weights, but not crackdist's settings. {_ADVICE}") from None
 
 
 def _header_end(data: bytes) -> int:

@@ -48,8 +48,8 @@ PRESETS = {
         map_channels=64,
         transformer_stride_px=8,
         transformer=(
-            TransformerStage(channels=128, depth=3, heads=2, reduction=4, mlp_ratio=8),
-            TransformerStage(channels=320, depth=4, heads=5, reduction=2, mlp_ratio=4),
+            TransformerStage(channels=128, depth=2, heads=2, reduction=4, mlp_ratio=8),
+            TransformerStage(channels=320, depth=5, heads=5, reduction=2, mlp_ratio=4),
             TransformerStage(channels=512, depth=2, heads=8, reduction=1, mlp_ratio=4),
         ),
         context_channels=256,

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint benchmark gpu-check
+
+demo: .venv/.installed
+	$(BIN)/crackdist demo --out out/demo
+
+test: .venv/.installed-dev browser
+	$(BIN)/python -m pytest
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: .venv/.installed-benchmarks
+	$(BIN)/python -m benchmarks.inspection $(PHOTOS)
+
+gpu-check: .venv/.installed-benchmarks
+	$(BIN)/python -m benchmarks.gpu_checks $(PHOTOS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@
+
+# The report's tests drive Chromium. Only root can install it; for others those tests skip without it.
+.PHONY: browser
+browser:
+	@command -v chromium >/dev/null || [ "$$(id -u)" != 0 ] || ! command -v apt-get >/dev/null \
+		|| (apt-get update -qq && apt-get install -y -qq chromium)
