@@ -21,7 +21,12 @@ for name in ("RAY_ADDRESS", "RAY_API_SERVER_ADDRESS"):
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.support.models", "tests.support.s3", "tests.support.ray_cluster"]
+pytest_plugins = [
+    "tests.support.browser",
+    "tests.support.models",
+    "tests.support.s3",
+    "tests.support.ray_cluster",
+]
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,9 @@ import sys
 
 import typer
 
+from crackdist.cli.export import export
+from crackdist.cli.inspect import inspect
+from crackdist.cli.report import report
 from crackdist.errors import CrackdistError
 
 app = typer.Typer(
@@ -17,6 +20,11 @@ app = typer.Typer(
 @app.callback()
 def _commands() -> None:
     pass
+
+
+app.command()(inspect)
+app.command()(report)
+app.command()(export)
 
 
 def main(command: str | None = None) -> None:

@@ -3,7 +3,6 @@
 They hold the photo's pixels only. The page draws every line and mark over them, so each can be switched off.
 """
 
-import base64
 import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -13,7 +12,7 @@ import numpy as np
 import simplejpeg
 from numpy.typing import NDArray
 
-from crackdist.report.scripts import as_script, key_of, remove_scripts, stored_scripts
+from crackdist.report.scripts import as_script, as_text, key_of, remove_scripts, stored_scripts
 from crackdist.storage import Location
 
 if TYPE_CHECKING:
@@ -28,9 +27,8 @@ CLOSE_UP_SIDE_IN_WIDTHS = 4
 CLOSE_UP_PIXELS_PER_PHOTO = 500 * MIN_CLOSE_UP_SIDE_PX**2
 
 
-def save_pictures(result: Location, rgb: NDArray[np.uint8], measurement: "Measurement") -> str:
-    """Keep a photo's pictures in the result folder, and return the key for its row."""
-    data = draw_pictures(rgb, measurement)
+def store_pictures(result: Location, data: bytes) -> str:
+    """Keep what `draw_pictures` made in the result folder, and return the key for the photo's row."""
     key = key_of(data)
     (result / PICTURES_FOLDER / f"{key}.js").write_bytes(data)
     return key
@@ -91,5 +89,4 @@ def _span_around(centre_px: float, length_px: int, limit_px: int) -> tuple[int, 
 
 
 def _jpeg_as_text(rgb: NDArray[np.uint8], quality: int) -> str:
-    jpeg = simplejpeg.encode_jpeg(np.ascontiguousarray(rgb), quality, colorsubsampling="420")
-    return base64.b64encode(jpeg).decode()
+    return as_text(simplejpeg.encode_jpeg(np.ascontiguousarray(rgb), quality, colorsubsampling="420"))

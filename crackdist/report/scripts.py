@@ -1,12 +1,13 @@
 """Data as script files named by a key: a page opened from disk may load scripts, but may not fetch."""
 
+import base64
 import hashlib
 import json
 import re
 from collections.abc import Iterable
 from typing import Any
 
-from crackdist.storage import Location
+from crackdist.storage import Location, in_threads
 
 _KEY_LENGTH = 24
 _SCRIPT_NAME = re.compile(rf"([0-9a-f]{{{_KEY_LENGTH}}})\.js")
@@ -22,6 +23,10 @@ def as_script(value: Any) -> bytes:
     return f"receiveData({as_json(value)});\n".encode()
 
 
+def as_text(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
 def key_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:_KEY_LENGTH]
 
@@ -32,5 +37,4 @@ def stored_scripts(folder: Location) -> set[str]:
 
 
 def remove_scripts(folder: Location, keys: Iterable[str]) -> None:
-    for key in keys:
-        folder.fs.rm_file(str(folder / f"{key}.js"))
+    in_threads(lambda key: (folder / f"{key}.js").remove(), keys)

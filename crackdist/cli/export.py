@@ -1,0 +1,27 @@
+"""`crackdist export`."""
+
+from typing import Annotated
+
+import typer
+
+from crackdist.cli.report import ResultFolder
+
+_FILES_NAMED = 3
+
+
+def export(
+    result_dir: ResultFolder,
+    format: Annotated[
+        str, typer.Option(metavar="csv|geojson|dxf", help="For spreadsheets, GIS or CAD.")
+    ] = "csv",
+) -> None:
+    """Write the results to DIR/export as CSV, GeoJSON or DXF."""
+    from crackdist.report.export import export
+
+    files, notes = export(result_dir, format)
+    for file in files[:_FILES_NAMED]:
+        print(f"Wrote {file}")
+    if len(files) > _FILES_NAMED:
+        print(f"and {len(files) - _FILES_NAMED:,} more")
+    for note in notes:
+        print(f"note: {note}")

@@ -1,0 +1,19 @@
+"""`crackdist report`."""
+
+from typing import Annotated
+
+import typer
+
+ResultFolder = Annotated[
+    str, typer.Argument(metavar="DIR", help="The folder given to `inspect --out`, local or s3://.")
+]
+
+
+def report(result_dir: ResultFolder) -> None:
+    """Write DIR/report/index.html from the results. The photos are not needed."""
+    from crackdist.report.page import write_page
+
+    page = write_page(result_dir)
+    print(f"Report: {page.file}")
+    for warning in page.warnings:
+        print(f"note: {warning}")

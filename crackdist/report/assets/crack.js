@@ -1,0 +1,122 @@
+// One crack: its figures, its width along its length, and the photo's own pixels where it is widest.
+
+const crackBadge = (crack) => gradeBadge(crack.severity ?? "ungraded");
+const crackWidthText = (photo, crack, name) => widthText(photo, crack[name], crack.width_is_upper_bound);
+const orientationText = (crack) => `${Math.round(crack.orientation_deg) % 180}°`;
+
+function crackColumns(photo) {
+  const figure = (title, name, cell) => ({ title, class: "number", cell, key: (crack) => [0, crack[name]] });
+  const width = (title, name) => figure(title, name, (crack) => crackWidthText(photo, crack, name));
+  return [
+    { ...figure("Crack", "crack_id", (crack) => String(crack.crack_id)), ascending: true },
+    { title: "Severity", cell: crackBadge, key: (crack) => [0, crack.severity_rank ?? crack.max_width_px] },
+    width("Max", "max_width_px"),
+    width("95%", "p95_width_px"),
+    width("Mean", "mean_width_px"),
+    figure("Length", "length_px", (crack) => lengthText(photo, crack.length_px)),
+  ];
+}
+
+function widthSourceText(crack) {
+  if (crack.width_source === "mask") return "the mask only: an upper bound";
+  if (crack.below_resolution) return "too fine to resolve: an upper bound";
+  return `the photo, over ${percent(crack.measured_share)} of the length`;
+}
+
+function crackFacts(photo, crack) {
+  return [
+    ["Max width", crackWidthText(photo, crack, "max_width_px")],
+    ["95th percentile", crackWidthText(photo, crack, "p95_width_px")],
+    ["Mean width", crackWidthText(photo, crack, "mean_width_px")],
+    ["Width from", widthSourceText(crack)],
+    ["Length", lengthText(photo, crack.length_px)],
+    ["Area", areaText(photo, crack.area_px)],
+    ["Orientation", `${orientationText(crack)} from horizontal`],
+    ["Pattern", crack.branch_count > 1 ? `${crack.pattern}, ${crack.branch_count} branches` : crack.pattern],
+    ["Confidence", percent(crack.confidence)],
+    ["Widest at", `x ${whole(crack.widest_x_px)}, y ${whole(crack.widest_y_px)} px`],
+  ];
+}
+
+/** Two arrowheads outside the crack, their tips on the measured edges, leave the real edges in view. */
+function edgeMarks(crack, normalDeg, size) {
+  const tip = crack.max_width_px / 2;
+  const arrow = (side) => `M${side * tip} 0l${side * size} ${-size / 3}v${(2 * size) / 3}z`;
+  const transform = `translate(${crack.widest_x_px} ${crack.widest_y_px}) rotate(${-normalDeg})`;
+  return svg("path", { class: "edge-marks", transform, d: arrow(1) + arrow(-1) });
+}
+
+function closeUp({ photo, pictures }, crack) {
+  const picture = pictures?.close_ups[crack.crack_id];
+  if (!picture) {
+    return hint(pictures ? "No close-up: a photo keeps them for its widest cracks, up to 500." : "No close-up.");
+  }
+  const [left, top, width, height] = picture.box_xywh;
+  const label = `Close-up of crack ${crack.crack_id} at its widest point`;
+  const drawing = svg(
+    "svg",
+    { class: "picture", viewBox: `${left - 0.5} ${top - 0.5} ${width} ${height}`, role: "img", "aria-label": label },
+    pictureImage(picture),
+    svg("g", { class: "overlay" }, edgeMarks(crack, picture.normal_deg, Math.max(width, height) / 16)),
+  );
+  const caption = `${maxWidthText(photo, crack)} between the arrows. The view is ${lengthText(photo, width)} wide.`;
+  return html("figure", { class: "close-up" }, drawing, html("figcaption", { class: "hint" }, caption));
+}
+
+/** Branches follow one another, longest first. Each point gains its distance along them all. */
+function laidEndToEnd(branches) {
+  const lines = branches.map((points) => {
+    let along = 0;
+    return points.map((point, index) => {
+      const previous = points[Math.max(index - 1, 0)];
+      along += Math.hypot(point.x - previous.x, point.y - previous.y);
+      return { ...point, along };
+    });
+  });
+  let start = 0;
+  for (const line of lines.sort((a, b) => b.at(-1).along - a.at(-1).along)) {
+    for (const point of line) point.along += start;
+    start = line.at(-1).along;
+  }
+  return lines;
+}
+
+function widthProfile(photo, crack) {
+  const lines = laidEndToEnd(crack.branches);
+  const points = lines.flat();
+  const widestPx = points.reduce((widest, point) => Math.max(widest, point.width), crack.max_width_px);
+  const [length, top] = [inUnits(photo, points.at(-1).along || 1), 1.12 * inUnits(photo, widestPx)];
+  const plot = new Plot([320, 150], length, top);
+  const placed = (point, widthPx = point.width) => ({
+    ...point,
+    ...plot.place(inUnits(photo, point.along), inUnits(photo, widthPx)),
+  });
+  const offWidest = (point) => Math.hypot(point.x - crack.widest_x_px, point.y - crack.widest_y_px);
+  const widest = placed(points.reduce((a, b) => (offWidest(b) < offWidest(a) ? b : a)), crack.max_width_px);
+  const limits = unitOf(photo) === "mm" ? survey.scheme.limits_mm.filter((limit) => limit < top) : [];
+  const drawing = plot.draw(`Width along crack ${crack.crack_id}`, [
+    ...plot.yAxis(ticksUpTo(top, 5), brief),
+    ...ticksUpTo(length, 5).map((tick) => plot.xLabel(tick, brief(tick))),
+    ...limits.map((limit) => plot.level(limit, "limit")),
+    ...pathsByClass(
+      lines.map((line) => line.map((point) => placed(point))),
+      (from, to) => (from.measured && to.measured ? "trace" : "trace from-mask"),
+    ),
+    svg("circle", { class: "peak", cx: widest.x, cy: widest.y, r: 3 }),
+  ]);
+  const caption = [
+    `Width along the ${lines.length > 1 ? "branches, end to end" : "crack"}, in ${unitOf(photo)}.`,
+    points.some((point) => !point.measured) && " Grey: from the mask.",
+    limits.length > 0 && " Dashed: grade limits.",
+  ];
+  return html("figure", { class: "profile" }, drawing, html("figcaption", { class: "hint" }, caption));
+}
+
+const crackHeading = (crack) => html("h3", {}, `Crack ${crack.crack_id} `, crackBadge(crack));
+
+const crackPanel = (view, crack) => [
+  crackHeading(crack),
+  closeUp(view, crack),
+  widthProfile(view.photo, crack),
+  html("dl", { class: "facts" }, factItems(crackFacts(view.photo, crack))),
+];

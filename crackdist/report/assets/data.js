@@ -1,0 +1,75 @@
+// The survey, and the files that hold each photo's cracks and pictures.
+
+/** Rows from an object of equally long columns. */
+function rowsOf(columns) {
+  const names = Object.keys(columns);
+  return columns[names[0]].map((_, index) => {
+    const row = {};
+    for (const name of names) row[name] = columns[name][index];
+    return row;
+  });
+}
+
+const survey = JSON.parse(byId("report-data").textContent);
+const photos = rowsOf(survey.photos); // worst first
+photos.forEach((photo, place) => {
+  photo.place = place;
+  photo.grade = photo.status === "ok" ? (photo.severity ?? "ungraded") : "failed";
+});
+
+const FILES_KEPT = 40;
+const loadedFiles = new Map();
+
+// Every data file is one call of this. A page opened from disk may load scripts, but may not fetch.
+window.receiveData = (data) => {
+  document.currentScript.data = data;
+};
+
+/** The file's data, or null where it is missing or damaged. */
+function loadFile(url) {
+  if (!loadedFiles.has(url)) {
+    if (loadedFiles.size >= FILES_KEPT) loadedFiles.delete(loadedFiles.keys().next().value);
+    const script = html("script", { src: url });
+    const loading = new Promise((resolve) => {
+      script.onload = script.onerror = () => {
+        script.remove();
+        resolve(script.data ?? null);
+      };
+    });
+    loadedFiles.set(url, loading);
+    document.head.append(script);
+  }
+  return loadedFiles.get(url);
+}
+
+const bytesOf = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+
+/** One photo's cracks, worst first, each with its branches as arrays of points. See details.py. */
+function cracksIn(details, path) {
+  const index = details.photos.findIndex((photo) => photo.path === path);
+  const lines = details.photos[index];
+  const first = details.photos.slice(0, index).reduce((sum, photo) => sum + photo.crack_count, 0);
+  const cracks = rowsOf(details.cracks).slice(first, first + lines.crack_count);
+  const branchesById = new Map(cracks.map((crack) => [crack.crack_id, (crack.branches = [])]));
+  const values = new Float32Array(bytesOf(lines.points).buffer);
+  const measured = bytesOf(lines.measured);
+  let next = 0;
+  lines.branch_sizes.forEach((size, branch) => {
+    const points = Array.from({ length: size }, () => {
+      const at = next++;
+      return { x: values[3 * at], y: values[3 * at + 1], width: values[3 * at + 2], measured: measured[at] };
+    });
+    branchesById.get(lines.crack_id_of_branch[branch]).push(points);
+  });
+  return cracks.sort((a, b) => b.severity_rank - a.severity_rank || b.max_width_px - a.max_width_px);
+}
+
+/** Everything that shows one photo. `isWhole` is false where a file of the report has gone. */
+async function loadView(photo) {
+  const [details, pictures] = await Promise.all([
+    photo.details && loadFile(`details/${photo.details}.js`),
+    photo.pictures && loadFile(`pictures/${photo.pictures}.js`),
+  ]);
+  const isWhole = !details === !photo.details && !pictures === !photo.pictures;
+  return { photo, cracks: details ? cracksIn(details, photo.path) : [], pictures, isWhole };
+}

@@ -1,0 +1,55 @@
+// Figures as text. A figure is in millimetres where its photo has a scale and in pixels otherwise.
+
+const GRADE_NAMES = {
+  severe: "Severe",
+  undetermined: "Undetermined",
+  moderate: "Moderate",
+  low: "Low",
+  none: "No cracks",
+  ungraded: "No scale",
+  failed: "Failed",
+};
+const NOT_KNOWN = "–";
+
+// A thin space between thousands cannot be taken for a decimal comma.
+const whole = (value) => String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, "\u202f");
+const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+const brief = (value) => String(Number(value.toPrecision(4)));
+const percent = (share) => (share == null ? null : `${Math.round(100 * share)}%`);
+const timeText = (iso) => iso && iso.slice(0, 16).replace("T", " ") + (iso.endsWith("Z") ? " UTC" : "");
+
+const unitOf = (photo) => (photo.mm_per_px == null ? "px" : "mm");
+const inUnits = (photo, pixels) => pixels * (photo.mm_per_px ?? 1);
+
+/** An upper bound is rounded up, so that it stays one. */
+function widthText(photo, widthPx, isBound = false) {
+  if (!widthPx) return NOT_KNOWN;
+  const width = inUnits(photo, widthPx);
+  const digits = unitOf(photo) === "px" || width >= 10 ? 1 : width >= 0.1 ? 2 : 3;
+  const shown = isBound ? Math.ceil(width * 10 ** digits - 1e-6) / 10 ** digits : width;
+  return `${isBound ? "≤\u00a0" : ""}${shown.toFixed(digits)}\u00a0${unitOf(photo)}`;
+}
+
+const maxWidthText = (photo, row) => widthText(photo, row.max_width_px, row.width_is_upper_bound);
+
+const amountText = (value) => (value < 10 ? value.toFixed(1) : whole(value));
+
+const lengthText = (photo, lengthPx) =>
+  lengthPx ? `${amountText(inUnits(photo, lengthPx))}\u00a0${unitOf(photo)}` : NOT_KNOWN;
+
+const areaText = (photo, areaPx) =>
+  `${amountText(inUnits(photo, inUnits(photo, areaPx)))}\u00a0${unitOf(photo)}²`;
+
+const gradeBadge = (grade) => html("span", { class: `badge grade-${grade}` }, GRADE_NAMES[grade]);
+
+/** The largest of 1, 2, 5, 10, 20, … that is at most `value`. */
+function roundBelow(value) {
+  const power = 10 ** Math.floor(Math.log10(value));
+  return power * ([5, 2].find((step) => step * power <= value) ?? 1);
+}
+
+/** Round values from 0 to `top`, at most about `count` of them. */
+function ticksUpTo(top, count, smallestStep = 0) {
+  const step = Math.max(roundBelow((2.5 * top) / count), smallestStep);
+  return Array.from({ length: Math.floor(top / step) + 1 }, (_, index) => index * step);
+}

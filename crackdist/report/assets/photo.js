@@ -1,0 +1,114 @@
+// The pane that shows one photo and its cracks.
+
+const SCALE_SOURCES = {
+  table: "from the scale table",
+  given: "as given",
+  marker: "from a marker",
+  geotiff: "from the GeoTIFF",
+  distance: "from the distance",
+};
+
+function photoFacts(photo) {
+  const hasScale = photo.mm_per_px != null;
+  const scaleSource = SCALE_SOURCES[photo.scale_source] ?? photo.scale_source;
+  return [
+    ["Size", photo.width_px && `${photo.width_px} × ${photo.height_px} px`],
+    ["Scale", hasScale ? `${brief(photo.mm_per_px)} mm/px, ${scaleSource}` : null],
+    ["Resolves", hasScale ? `${brief(photo.min_measurable_width_mm)} mm and wider` : null],
+    ["Taken", timeText(photo.taken_at)],
+    ["Position", hasPosition(photo) ? `${photo.latitude.toFixed(6)}, ${photo.longitude.toFixed(6)}` : null],
+    ["Mask", photo.mask_source === "model" ? `model ${photo.model}` : photo.mask_source],
+    ["Scheme", hasScale ? photo.severity_scheme : null],
+    ["Inspected", timeText(photo.inspected_at)],
+  ];
+}
+
+function photoMessages({ photo, isWhole }) {
+  const texts = [
+    photo.error,
+    photo.scale_note && `Scale: ${photo.scale_note}`,
+    !isWhole && "Part of this report is missing. Keep its folder whole, or run crackdist report again.",
+    photo.status === "ok" && !photo.pictures && "No picture. To add it, run crackdist inspect again with --report.",
+  ];
+  return texts.filter(Boolean).map(message);
+}
+
+const photoHeading = (photo) => [html("span", {}, photo.path), " ", gradeBadge(photo.grade)];
+
+class PhotoPane {
+  constructor() {
+    this.zoom = new Zoom(byId("viewer"), byId("viewer-buttons"), { onPick: (at) => this.pickCrack(at) });
+    const overlaySwitch = byId("overlay-switch");
+    overlaySwitch.onchange = () => byId("photo").classList.toggle("bare", !overlaySwitch.checked);
+    document.addEventListener("keydown", (event) => {
+      const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
+      if (event.key === "o" && isPlain && !event.target.closest("#filters")) overlaySwitch.click();
+    });
+  }
+
+  async show(photo) {
+    this.wanted = photo;
+    byId("photo").setAttribute("aria-busy", true);
+    const view = photo && (await loadView(photo));
+    if (this.wanted !== photo) return; // another was chosen meanwhile
+    byId("photo").setAttribute("aria-busy", false);
+    byId("photo").hidden = !view;
+    if (!view) return;
+    this.view = view;
+    byId("photo-name").replaceChildren(...photoHeading(photo));
+    byId("photo-facts").replaceChildren(...factItems(photoFacts(photo)));
+    byId("photo-messages").replaceChildren(...photoMessages(view));
+    byId("photo-body").hidden = photo.status !== "ok";
+    if (photo.status !== "ok") return;
+    this.showPicture(view);
+    this.listCracks(view);
+  }
+
+  showPicture(view) {
+    const { photo, pictures } = view;
+    byId("viewer").replaceChildren(...overlayLayers(view));
+    byId("viewer").style.aspectRatio = clamp(photo.width_px / photo.height_px, 1, 2);
+    byId("legend").replaceChildren(...legendItems(photo));
+    const reduction = pictures?.overview.reduction;
+    byId("viewer-hint").textContent =
+      "Scroll or + − to zoom, drag or arrow keys to move, O for the overlay." +
+      (reduction > 1 ? ` Kept at 1/${reduction} size; close-ups have every pixel.` : "");
+    this.zoom.cover(photoBox(photo), 100);
+  }
+
+  listCracks({ photo, cracks }) {
+    if (!cracks.length) {
+      byId("crack-table").replaceChildren();
+      byId("crack").replaceChildren(photo.crack_count ? "" : html("h3", {}, "No cracks found"));
+      return;
+    }
+    this.table = new ListTable(byId("crack-table"), {
+      label: "Cracks",
+      columns: crackColumns(photo),
+      sortTitle: "Severity",
+      onSelect: (crack) => this.showCrack(crack),
+    });
+    this.table.setRows(cracks);
+    this.table.select(cracks[0]);
+  }
+
+  showCrack(crack) {
+    const [x, y] = [crack.widest_x_px, crack.widest_y_px];
+    byId("crack").replaceChildren(...crackPanel(this.view, crack));
+    byId("viewer")
+      .querySelector(".highlight")
+      .replaceChildren(
+        svg("path", { d: cracksPath([crack]) }),
+        svg("circle", { cx: x, cy: y }),
+        crackLabel(this.view.photo, crack),
+      );
+    if (!this.isPicking) this.zoom.moveTo({ x, y });
+  }
+
+  pickCrack(at) {
+    const crack = this.zoom.nearest(at, this.view.cracks, (each) => each.branches.flat());
+    this.isPicking = true; // the view stays where the user put it
+    if (crack) this.table.select(crack);
+    this.isPicking = false;
+  }
+}

@@ -1,0 +1,164 @@
+"""What a signer must know: where these results fall short, and how they were made."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from crackdist import __version__
+from crackdist.report.tables import is_upper_bound
+from crackdist.survey.schemas import Row
+from crackdist.survey.severity import SeverityScheme
+from crackdist.survey.summary import Summary
+
+STATISTIC_NAMES = {"mean": "mean width", "p95": "95th-percentile width", "max": "maximum width"}
+_EXAMPLES = 3
+
+
+class Note(NamedTuple):
+    is_warning: bool  # about this survey; the others hold for every survey
+    headline: str
+    detail: str
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def notes_for(photos: list[Row], cracks: pa.Table, summary: Summary, scheme: SeverityScheme) -> list[Note]:
+    ok = [photo for photo in photos if photo["status"] == "ok"]
+    return [
+        *_coverage_notes(len(photos) - len(ok), summary),
+        *_scale_notes(ok, summary, scheme),
+        *_width_notes(cracks),
+        *_picture_notes(ok),
+        Note(
+            False,
+            "Overlapping photos count a crack more than once.",
+            "Each photo is measured on its own, so counts and lengths are not totals for the structure.",
+        ),
+        Note(
+            False,
+            "Severity is advisory.",
+            f"It rests on {STATISTIC_NAMES[scheme.statistic]} alone ({_limits(scheme)}). "
+            "The standards also weigh position, extent, pattern and cause.",
+        ),
+        Note(
+            False,
+            "Detection is automatic.",
+            "It can miss hairline cracks, and can take joints, edges or stains for cracks. "
+            f"The model's terms: {summary.model.terms}",
+        ),
+    ]
+
+
+def method_facts(photos: list[Row], summary: Summary, scheme: SeverityScheme) -> list[tuple[str, str]]:
+    ok = [photo for photo in photos if photo["status"] == "ok"]
+    facts = [
+        ("Photos", summary.source),
+        ("Results", summary.out),
+        ("Software", f"crackdist {__version__}"),
+        ("Model", f"{summary.model.name} ({summary.model.fingerprint})"),
+        ("Model's terms", summary.model.terms),
+        ("Severity scheme", f"{scheme.name}, by {STATISTIC_NAMES[scheme.statistic]}: {_limits(scheme)}"),
+        ("Scale from", _tally(Counter(photo["scale_source"] or "no scale" for photo in ok))),
+        ("Masks from", _tally(Counter(photo["mask_source"] for photo in ok))),
+        ("Other files left out", _tally(summary.skipped_by_suffix, "file")),
+    ]
+    return [(label, value) for label, value in facts if value]
+
+
+def setting_facts(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in settings.items():
+        if isinstance(value, dict):
+            yield from setting_facts(value, f"{prefix}{name}.")
+        elif isinstance(value, bool):
+            yield prefix + name, "yes" if value else "no"
+        elif value is not None:
+            yield prefix + name, ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _coverage_notes(failed_count: int, summary: Summary) -> Iterator[Note]:
+    if failed_count:
+        yield Note(
+            True,
+            f"{counted(failed_count, 'photo')} could not be inspected.",
+            "Nothing is known about what failed photos show. Their causes are listed below.",
+        )
+    if folders := summary.unreadable_folders:
+        yield Note(
+            True,
+            f"{counted(len(folders), 'folder')} could not be read.",
+            f"The survey may be incomplete: {_examples(folders)}.",
+        )
+    if kept := [failure.path for failure in summary.failures if failure.earlier_rows_kept]:
+        yield Note(
+            True,
+            f"An earlier run's figures stand for {counted(len(kept), 'photo')}.",
+            f"The last run met a passing error on {_examples(kept)}.",
+        )
+    if removed_count := summary.counts.removed_from_source:
+        yield Note(
+            True,
+            f"Results are kept for {counted(removed_count, 'photo')} no longer in the source.",
+            "They come from the model and settings of their day, which each photo's page names.",
+        )
+    if masks := summary.unmatched_masks:
+        yield Note(True, f"{counted(len(masks), 'supplied mask')} matched no photo:", f"{_examples(masks)}.")
+
+
+def _scale_notes(ok: list[Row], summary: Summary, scheme: SeverityScheme) -> Iterator[Note]:
+    if unscaled_count := sum(photo["mm_per_px"] is None for photo in ok):
+        yield Note(
+            True,
+            f"No scale for {unscaled_count:,} of {counted(len(ok), 'inspected photo')}.",
+            "Their figures are in pixels and have no grade, which does not mean harmless. "
+            "Inspect again with --mm-per-px or another source of scale.",
+        )
+    lowest_mm = scheme.limits_mm[0]
+    if coarse_count := sum((photo["min_measurable_width_mm"] or 0) > lowest_mm for photo in ok):
+        yield Note(
+            True,
+            f"{counted(coarse_count, 'photo')} cannot resolve the lowest limit, {lowest_mm:g} mm.",
+            "Cracks near that width may be missed or undetermined. Take such photos closer.",
+        )
+    if rows := summary.unmatched_scale_rows:
+        yield Note(
+            True, f"{counted(len(rows), 'row')} of the scale table matched no photo:", f"{_examples(rows)}."
+        )
+
+
+def _width_notes(cracks: pa.Table) -> Iterator[Note]:
+    if bound_count := pc.sum(is_upper_bound(cracks)).as_py():
+        yield Note(
+            True,
+            f"Width is only an upper bound (≤) for {bound_count:,} of {counted(len(cracks), 'crack')}.",
+            "They are too fine for the photo, or only their mask could be measured. "
+            "Where the bound is above the lowest limit, the grade is undetermined.",
+        )
+
+
+def _picture_notes(ok: list[Row]) -> Iterator[Note]:
+    if count := sum(not photo["pictures"] for photo in ok):
+        yield Note(
+            True,
+            f"No pictures of {counted(count, 'photo')}.",
+            "The run used --no-report, or they were deleted. The figures are complete. "
+            "To add the pictures, run crackdist inspect again with --report.",
+        )
+
+
+def _limits(scheme: SeverityScheme) -> str:
+    return "low up to {:g} mm, moderate up to {:g} mm, severe above".format(*scheme.limits_mm)
+
+
+def _tally(counts: dict[str, int], noun: str = "photo") -> str:
+    return ", ".join(f"{name} ({counted(count, noun)})" for name, count in Counter(counts).most_common())
+
+
+def _examples(names: Iterable[str]) -> str:
+    listed = list(names)
+    rest = f" and {len(listed) - _EXAMPLES:,} more (see summary.json)" if len(listed) > _EXAMPLES else ""
+    return ", ".join(listed[:_EXAMPLES]) + rest

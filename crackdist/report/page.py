@@ -1,0 +1,159 @@
+"""report/index.html: one page that holds its styles, its code and a line for every photo."""
+
+from importlib.resources import files
+from string import Template
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from crackdist.report.details import DETAILS_FOLDER, write_details
+from crackdist.report.histogram import width_histograms
+from crackdist.report.notes import STATISTIC_NAMES, method_facts, notes_for, setting_facts
+from crackdist.report.pictures import stored_pictures
+from crackdist.report.scripts import as_json, key_of, remove_scripts, stored_scripts
+from crackdist.report.tables import finished_run, is_upper_bound, json_ready
+from crackdist.storage import Location, PathLike, in_threads
+from crackdist.survey.results import list_parts, read_part, read_table
+from crackdist.survey.schemas import PHOTOS, Row
+from crackdist.survey.severity import SeverityScheme
+from crackdist.survey.summary import Summary
+
+PAGE_FILE = "report/index.html"
+_STYLES = ["page", "photo", "charts", "print"]
+# They share one scope, and run in this order.
+_SCRIPTS = [
+    "dom",
+    "data",
+    "format",
+    "table",
+    "zoom",
+    "overlay",
+    "plot",
+    "crack",
+    "photo",
+    "list",
+    "histogram",
+    "map",
+    "summary",
+    "print",
+    "main",
+]
+_PHOTO_COLUMNS = [
+    "path",
+    "status",
+    "error",
+    "width_px",
+    "height_px",
+    "taken_at",
+    "latitude",
+    "longitude",
+    "mm_per_px",
+    "scale_source",
+    "scale_note",
+    "min_measurable_width_mm",
+    "mask_source",
+    "crack_count",
+    "length_px",
+    "max_width_px",
+    "severity",
+    "severity_rank",
+    "severity_scheme",
+    "model",
+    "inspected_at",
+    "pictures",
+]
+
+
+class Page(NamedTuple):
+    file: Location
+    warnings: list[str]  # the gaps in the survey, as the page states them
+
+
+def write_report(result_dir: PathLike | Location) -> Location:
+    """Write the report of a result folder, and return its page. It needs no photos."""
+    return write_page(result_dir).file
+
+
+def write_page(result_dir: PathLike | Location) -> Page:
+    result = Location.parse(result_dir)
+    with finished_run(result) as summary:
+        scheme = SeverityScheme.model_validate(summary.settings["severity"])
+        parts = list_parts(result)
+        photos_by_part = dict(
+            zip(parts, in_threads(lambda p: read_part(result, "photos", p), parts), strict=True)
+        )
+        details_by_path = write_details(result, photos_by_part)
+        cracks = _read_crack_widths(result, scheme)
+    photos = _photo_rows(pa.concat_tables([PHOTOS.empty_table(), *photos_by_part.values()]), cracks)
+    reference = key_of(as_json(photos).encode())[:12]
+    kept_pictures = stored_pictures(result)
+    for photo in photos:
+        photo["details"] = details_by_path.get(photo["path"])
+        photo["pictures"] = photo["pictures"] if photo["pictures"] in kept_pictures else None
+    data: dict[str, Any] = {"reference": reference, **_page_data(photos, cracks, summary, scheme)}
+    (result / PAGE_FILE).write_bytes(_html(data))
+    details = result / DETAILS_FOLDER
+    remove_scripts(details, stored_scripts(details).difference(details_by_path.values()))
+    warnings = ["{headline} {detail}".format(**note) for note in data["notes"] if note["is_warning"]]
+    return Page(result / PAGE_FILE, warnings)
+
+
+def refresh_report(result_dir: PathLike | Location) -> None:
+    """Bring an existing page up to date, so that a run without a report leaves no stale one."""
+    if (Location.parse(result_dir) / PAGE_FILE).exists():
+        write_report(result_dir)
+
+
+def _read_crack_widths(result: Location, scheme: SeverityScheme) -> pa.Table:
+    widths = {"max_width_px", f"{scheme.statistic}_width_px", f"{scheme.statistic}_width_mm"}
+    return read_table(result, "cracks", ["path", "below_resolution", "width_source", *widths])
+
+
+def _photo_rows(photos: pa.Table, cracks: pa.Table) -> list[Row]:
+    """Worst first, each saying whether its maximum width is only an upper bound."""
+    measured = cracks.select(["path", "max_width_px"]).filter(pc.invert(is_upper_bound(cracks)))
+    widest = measured.group_by("path").aggregate([("max_width_px", "max")])
+    measured_px = widest["max_width_px_max"].take(pc.index_in(photos["path"], widest["path"]))
+    is_bound = pc.greater(photos["max_width_px"], pc.fill_null(measured_px, 0))
+    rows = json_ready(
+        photos.select(_PHOTO_COLUMNS).append_column("width_is_upper_bound", is_bound)
+    ).to_pylist()
+    return sorted(rows, key=_worst_first)
+
+
+def _worst_first(photo: Row) -> tuple[float, float, str]:
+    rank = photo["severity_rank"]
+    if rank is None:  # what is unknown comes before what is known to be low
+        rank = 1.00002 if photo["crack_count"] else 1.00001 if photo["status"] != "ok" else 0
+    return -rank, -(photo["max_width_px"] or 0), photo["path"]
+
+
+def _page_data(
+    photos: list[Row], cracks: pa.Table, summary: Summary, scheme: SeverityScheme
+) -> dict[str, Any]:
+    return {
+        "source": summary.source,
+        "scheme": {**scheme.model_dump(), "statistic_name": STATISTIC_NAMES[scheme.statistic]},
+        "notes": [note._asdict() for note in notes_for(photos, cracks, summary, scheme)],
+        "method": method_facts(photos, summary, scheme),
+        "settings": list(setting_facts(summary.settings)),
+        "unreadable_folders": list(summary.unreadable_folders.items()),
+        "histograms": width_histograms(cracks, scheme),
+        "photos": {
+            name: [photo[name] for photo in photos]
+            for name in [*_PHOTO_COLUMNS, "width_is_upper_bound", "details"]
+        },
+    }
+
+
+def _html(data: dict[str, Any]) -> bytes:
+    def asset(name: str) -> str:
+        return (files("crackdist.report") / "assets" / name).read_text("utf-8")
+
+    page = Template(asset("index.html")).substitute(
+        styles="\n".join(asset(f"{name}.css") for name in _STYLES),
+        scripts="\n".join(asset(f"{name}.js") for name in _SCRIPTS),
+        data=as_json(data),
+    )
+    return page.encode()

@@ -1,0 +1,103 @@
+"""Result folders with known cracks, written without a model."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+import cv2
+import numpy as np
+import pyarrow as pa
+
+from crackdist.imaging.photo import Photo, PhotoMetadata
+from crackdist.imaging.scale import Scale
+from crackdist.measure.cracks import Branch, Crack, Measurement
+from crackdist.report.pictures import draw_pictures, store_pictures
+from crackdist.storage import Location
+from crackdist.survey.results import SUMMARY_FILE, as_parquet, part_name
+from crackdist.survey.rows import UNREADABLE, failure_columns, photo_columns
+from crackdist.survey.schemas import TABLES
+from crackdist.survey.settings import Settings
+from crackdist.survey.severity import DEFAULT_SCHEME
+from crackdist.survey.summary import ModelFacts, Summary
+
+WHEN = datetime(2025, 5, 6, 7, 8, 9, 123456, UTC)
+SIZE_WH = (400, 300)
+
+
+def straight_crack(start_xy, end_xy, width_px, **changes):
+    length_px = float(np.hypot(*np.subtract(end_xy, start_xy)))
+    x_px, y_px = np.linspace(start_xy, end_xy, int(length_px) + 1, dtype=np.float32).T
+    angle_deg = float(np.degrees(np.arctan2(y_px[0] - y_px[-1], x_px[-1] - x_px[0])) % 180)
+    is_measured = np.full(len(x_px), changes.get("width_source") != "mask")
+    figures = {
+        "branches": [Branch(x_px, y_px, np.full_like(x_px, width_px), is_measured)],
+        "length_px": length_px,
+        "mean_width_px": width_px,
+        "p95_width_px": width_px,
+        "max_width_px": width_px,
+        "area_px": length_px * width_px,
+        "orientation_deg": angle_deg,
+        "pattern": "single",
+        "confidence": 0.9,
+        "below_resolution": False,
+        "width_source": "profile",
+        "measured_share": float(is_measured.mean()),
+        "box_xyxy_px": (int(x_px.min()), int(y_px.min()), int(x_px.max()) + 1, int(y_px.max()) + 1),
+        "widest_xy_px": (float(x_px.mean()), float(y_px.mean())),
+        "widest_normal_deg": (angle_deg + 90) % 180,
+    }
+    return Crack(**figures | changes)
+
+
+def painted(cracks, size_wh=SIZE_WH):
+    rgb = np.full((*size_wh[::-1], 3), 200, np.uint8)
+    for crack in cracks:
+        for branch in crack.branches:
+            points = np.column_stack([branch.x_px, branch.y_px]).round().astype(np.int32)
+            cv2.polylines(rgb, [points], False, (30, 30, 30), max(round(crack.max_width_px), 1))
+    return rgb
+
+
+@dataclass
+class Shot:
+    path: str
+    cracks: list = field(default_factory=list)
+    mm_per_px: float | None = None
+    metadata: PhotoMetadata = field(default_factory=PhotoMetadata)
+    error: str | None = None
+    has_pictures: bool = True
+    rgb: np.ndarray | None = None
+
+
+def _nested_row(result, shot):
+    row = {"path": shot.path, "inspected_at": WHEN, "cracks": [], "branches": []}
+    if shot.error:
+        return row | failure_columns(UNREADABLE, shot.error)
+    rgb = painted(shot.cracks) if shot.rgb is None else shot.rgb
+    scale = Scale(shot.mm_per_px, "given" if shot.mm_per_px else None)
+    row |= photo_columns(shot.path, Photo(rgb, None, shot.metadata), scale, shot.cracks, DEFAULT_SCHEME)
+    if shot.has_pictures:
+        row["pictures"] = store_pictures(
+            result, draw_pictures(rgb, Measurement(shot.cracks, rgb[..., 0] < 100))
+        )
+    return row | {"mask_source": "model", "model": "drawn@1"}
+
+
+def write_results(folder, *parts, **summary_changes):
+    """Each part is a list of shots. Returns `folder`."""
+    result = Location.parse(folder)
+    for number, shots in enumerate(parts):
+        photos = [_nested_row(result, shot) for shot in sorted(shots, key=lambda shot: shot.path)]
+        for table, schema in TABLES.items():
+            rows = photos if table == "photos" else [row for photo in photos for row in photo[table]]
+            (result / table / part_name(number)).write_bytes(as_parquet(pa.Table.from_pylist(rows, schema)))
+    summary = Summary(
+        status="complete",
+        complete=True,
+        source="/surveys/north-pier",
+        out=str(result),
+        started_at=WHEN,
+        model=ModelFacts(name="drawn", fingerprint="1", terms="For research only."),
+        settings=Settings().model_dump(mode="json"),
+    )
+    (result / SUMMARY_FILE).write_bytes(summary.model_copy(update=summary_changes).model_dump_json().encode())
+    return folder
