@@ -102,7 +102,7 @@ def _choose_reader(data: bytes, name: str) -> ModuleType:
         kind = "raw"
     if kind is None:
         raise UnreadablePhoto(
-            "is not an image in a known format. Copy it again from the original, or save it as JPEG, PNG or TIFF."
+            "is not an image in a known format. Copy it again, or save it as JPEG, PNG or TIFF."
         )
     reader = import_module(f"crackdist.imaging.{kind}")
     if kind == "tiff" and reader.holds_sensor_data(data):
@@ -114,8 +114,8 @@ def _checked_size_wh(reader: ModuleType, data: bytes) -> tuple[int, int]:
     width, height = reader.read_size_wh(data)
     if width * height > MAX_MEGAPIXELS * 1e6:
         raise UnreadablePhoto(
-            f"is {width}×{height} pixels ({width * height / 1e6:.0f} MP), over the limit of {MAX_MEGAPIXELS} MP. "
-            "Cut it into tiles."
+            f"is {width}×{height} pixels ({width * height / 1e6:.0f} MP), "
+            f"over the limit of {MAX_MEGAPIXELS} MP. Cut it into tiles."
         )
     if min(width, height) <= 0:
         raise damaged("its header gives no size")

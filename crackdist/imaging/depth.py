@@ -13,12 +13,13 @@ def to_8_bits(samples: np.ndarray, bits: int | None = None, valid: np.ndarray | 
     """Scale by the declared `bits`, or else by the range that the valid pixels use."""
     if samples.dtype == np.uint8 and bits in (None, 8):
         return samples
-    gain, offset = _scaling(bits) if bits else _scaling_in_use(spread_sample(samples, valid))
+    sample = spread_sample(samples, valid)
+    gain = _gain(sample, bits) if bits else _gain_for_range_in_use(sample)
     result = np.empty(samples.shape, np.uint8)
     for top in range(0, len(samples), _ROWS_AT_ONCE):
         rows = slice(top, top + _ROWS_AT_ONCE)
         with np.errstate(over="ignore"):  # no-data is often the largest float
-            scaled = samples[rows].astype(np.float32) * gain + offset
+            scaled = samples[rows].astype(np.float32) * gain + 0.5
         result[rows] = np.fmin(np.fmax(scaled, 0), 255)  # unlike clip, these drop NaN
     return result
 
@@ -30,20 +31,21 @@ def spread_sample(pixels: np.ndarray, valid: np.ndarray | None = None) -> np.nda
     return sample.reshape(-1, *pixels.shape[2:]) if valid is None else sample[valid[::step, ::step]]
 
 
-def _scaling(bits: int) -> tuple[float, float]:
-    """Dropping low bits undoes both ways of widening a level: shifting it, and stretching it to full range."""
-    return (2.0 ** (8 - bits), 0) if bits >= 8 else (255 / (2**bits - 1), 0.5)
+def _gain(sample: np.ndarray, bits: int) -> float:
+    """Undo whichever way the levels were widened: by a shift, or by a stretch to the full range."""
+    step = 2 ** (bits - 8)
+    return 1 / step if bits >= 8 and not (sample % float(step)).any() else 255 / (2**bits - 1)
 
 
-def _scaling_in_use(sample: np.ndarray) -> tuple[float, float]:
+def _gain_for_range_in_use(sample: np.ndarray) -> float:
     """Industrial cameras put 10 to 14 bits in 16-bit files, which would come out almost black."""
     if not sample.size:
-        return 1, 0
+        return 1
     if sample.dtype == np.uint16 and not ((sample % 257).any() and (sample % 256).any()):
-        return _scaling(16)  # widened from 8 bits, however dark
+        return _gain(sample, 16)  # widened from 8 bits, however dark
     darkest, brightest = np.quantile(sample, [0.001, 0.999])  # hot pixels do not count
     if darkest < -0.1 * abs(brightest):
         raise UnreadablePhoto("holds negative values, so it is not a photo. Leave out elevation rasters.")
     if sample.dtype.kind == "f" and brightest < 4:  # 0 to 1, with room for highlights
-        return 255, 0.5
-    return _scaling(next((bits for bits in _SENSOR_BITS if brightest < 2**bits), 32))
+        return 255
+    return _gain(sample, next((bits for bits in _SENSOR_BITS if brightest < 2**bits), 32))

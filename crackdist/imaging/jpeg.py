@@ -16,7 +16,8 @@ _SEQUENTIAL_FRAMES = {0xC0, 0xC1, 0xC9}
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _HUFFMAN, _SCAN, _END, _JFIF, _EXIF, _ADOBE = 0xC4, 0xDA, 0xD9, 0xE0, 0xE1, 0xEE
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")  # not restart markers, which belong to their scan
-_WIPED = bytes(32)
+_WIPED_SEQUENTIAL = bytes(32)
+_WIPED_PROGRESSIVE = bytes(256)  # refinement bits can make shorter runs
 _DAMAGE = re.compile("Corrupt JPEG data|Premature end|Not a JPEG")
 # Damage in mid-scan also ends in unread bytes, but many: allow only what encoders leave when they flush.
 _FEW_BYTES_UNREAD = re.compile(r"\b[1-8] extraneous bytes before marker 0xd9")
@@ -81,22 +82,26 @@ def _read_header(data: bytes) -> tuple[int, int, int, PhotoMetadata]:
 
 
 def _refuse_wiped_scan(data: bytes) -> None:
-    """Zeros from a bad disk sector decode without a warning about one time in ten.
+    """Zeros from a bad disk sector often decode without a warning.
 
-    A sound file has them only where its all-zero Huffman code ends a block: then they are a flat area.
+    A sound file has a long run of them only where the all-zero Huffman code ends a block: a flat area.
     """
-    sequential = zeros_are_noise = False
+    wiped = _WIPED_PROGRESSIVE
+    zeros_are_noise: dict[int, bool] = {}  # by the number of the table for AC coefficients
     for marker, content, end in _segments(data):
-        sequential |= marker in _SEQUENTIAL_FRAMES
+        if marker in _SEQUENTIAL_FRAMES:
+            wiped = _WIPED_SEQUENTIAL
         while marker == _HUFFMAN and len(content) > 17:
-            is_ac_table, first_symbol = content[0] >> 4, content[17]
-            zeros_are_noise |= bool(is_ac_table and first_symbol)
+            if content[0] >> 4:
+                zeros_are_noise[content[0] & 15] = bool(content[17] & 15)
             content = content[17 + sum(content[1:17]) :]
         if marker == _SCAN:
-            suspect = sequential and zeros_are_noise and data.find(_WIPED, end) >= 0
-            if suspect and _WIPED in _scan_without_padding(data, end):
+            if data.find(wiped, end) < 0:
+                return
+            has_ac = wiped is _WIPED_SEQUENTIAL or content[-2] > 0
+            suspect = has_ac and any(zeros_are_noise.get(tables & 15) for tables in content[2:-3:2])
+            if suspect and wiped in _scan_without_padding(data, end):
                 raise damaged("part of the picture is wiped")
-            return
 
 
 def _decode(data: bytes, channels: int, strict: bool = True) -> np.ndarray:
@@ -106,7 +111,7 @@ def _decode(data: bytes, channels: int, strict: bool = True) -> np.ndarray:
 
 
 def _decode_despite_quirks(data: bytes, channels: int) -> np.ndarray:
-    """libjpeg reports only its first warning, so a harmless one is removed, not ignored: it could hide damage."""
+    """libjpeg reports only its first warning. A harmless one could hide damage, so its cause is removed."""
     sequential = any(marker in _SEQUENTIAL_FRAMES for marker, _, _ in _segments(data))
     data = _without_quirks(data, sequential)
     try:

@@ -170,7 +170,11 @@ def _from_shades(values: np.ndarray, wanted: CrackValue | None) -> Mask:
         raise _several_classes([np.array(paper), *colours])
     if target is None or (len(colours) == 1 and np.abs(colours[0] - target).max() < 100):
         return strong
-    near = (_distance(values, target) <= _NOISE) & (strength > 0)
+    distance = _distance(values, target)
+    near = distance < strength
+    for rival in colours:
+        if np.abs(rival - target).max() > _NOISE:
+            near &= distance < _distance(values, rival)
     # The soft edge of a brighter class passes through this shade too, but only one pixel wide.
     return cv2.morphologyEx(near.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8)).view(bool)
 

@@ -46,7 +46,7 @@ def _open(data: bytes) -> Iterator[Any]:
         raise MemoryError from error
     except rawpy.LibRawFileUnsupportedError as error:
         raise UnreadablePhoto(
-            "is corrupt, or from a camera that rawpy does not know. Copy it again, or convert it to DNG or TIFF."
+            "is corrupt, or from a camera that rawpy does not know. Copy it again, or convert it to DNG."
         ) from error
 
 

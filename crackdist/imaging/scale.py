@@ -11,6 +11,7 @@ from crackdist.imaging.scale_camera import scale_from_distance
 from crackdist.imaging.scale_marker import dictionary_name, scale_from_marker
 
 SCALE_VERSION = 1  # raise it when a photo would get another scale
+SOURCE_SETTINGS = ("mm_per_px", "distance_m", "marker_size_mm")  # the others only support these
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Source = Literal["table", "given", "marker", "geotiff", "distance"]
@@ -67,9 +68,8 @@ def _with_row(settings: ScaleSettings, row: ScaleSettings | None) -> ScaleSettin
     """A row that names its own source replaces the survey's sources, which do not hold for this photo."""
     if row is None:
         return settings
-    sources = {"mm_per_px", "distance_m", "marker_size_mm"}
     stated = row.model_dump(exclude_none=True)
-    cleared = dict.fromkeys(sources) if sources & stated.keys() else {}
+    cleared = dict.fromkeys(SOURCE_SETTINGS) if stated.keys() & SOURCE_SETTINGS else {}
     return settings.model_copy(update=cleared | stated)
 
 

@@ -63,7 +63,8 @@ def _view_from_exif(camera: Camera, long_px: int, short_px: int) -> float:
         is_plausible = _is_real_sensor(width_mm, shape)
     if not is_plausible:
         raise NoScale(
-            f"EXIF implies a sensor {width_mm:.1f} mm wide, so the photo was resized or cropped. {_STATE_THE_WIDTH}"
+            f"EXIF implies a sensor {width_mm:.1f} mm wide, so the photo was resized or cropped. "
+            + _STATE_THE_WIDTH
         )
     return view
 

@@ -39,7 +39,8 @@ def scale_from_marker(rgb: np.ndarray, size_mm: float, dictionary: str | None) -
     sides_px = [_sides_px(corners).mean() for corners in markers]
     if max(sides_px) > min(sides_px) * (1 + _MAX_DISAGREEMENT):
         raise NoScale(
-            f"The markers are {min(sides_px):.0f} to {max(sides_px):.0f} px wide: they differ in size or distance."
+            f"The markers are {min(sides_px):.0f} to {max(sides_px):.0f} px wide: "
+            "they differ in size or distance."
         )
     return size_mm / float(np.mean(sides_px))
 
@@ -75,7 +76,7 @@ def _sides_px(corners: np.ndarray) -> np.ndarray:
 
 
 def _fit_corners(grey: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """Where lines fitted to the four edges meet. Blur rounds the corners themselves, which reads as smaller."""
+    """Where lines fitted to the four edges meet. The corners themselves are rounded off by blur."""
     side_px = _sides_px(corners).mean()
     # The black border is at least a ninth of the side. The second pass is centred, and can look less far.
     for reach_px in (side_px / 12, max(side_px / 20, 3)):

@@ -13,7 +13,7 @@ from charset_normalizer import from_bytes
 from pydantic import ValidationError
 
 from crackdist.errors import InputError
-from crackdist.imaging.scale import ScaleSettings
+from crackdist.imaging.scale import SOURCE_SETTINGS, ScaleSettings
 
 # Headings with everything but letters removed, so that "Distance (m)" is distance_m.
 _HEADINGS = {
@@ -65,6 +65,8 @@ def read_scale_table(data: bytes, name: str, photo_paths: Iterable[str], source:
                 raise ValueError(f"an earlier row gives {path} another scale. Keep one of them")
         except ValueError as error:
             raise InputError(f"Scale table {name}, line {line}: {error}.") from None
+    if not by_photo and not unmatched:
+        raise InputError(f"Scale table {name} gives no photo a scale. Fill in its rows.")
     return ScaleTable(by_photo, unmatched)
 
 
@@ -111,15 +113,15 @@ def _read_headings(cells: list[str], name: str) -> list[str | None] | None:
         columns = [
             None if c == "path" and _letters(cell) != c else c for c, cell in zip(columns, cells, strict=True)
         ]
-    for column, cell in zip(columns, cells, strict=True):
-        if column and columns.count(column) > 1:
+    for column in _HEADINGS:
+        if columns.count(column) > 1:
             raise InputError(f"Scale table {name} has two columns for {column}. Remove or rename one.")
-        if not column and _UNREAD_SCALE_HEADING.match(_letters(cell)):
-            raise InputError(
-                f"Scale table {name}: the column {cell!r} is not in a known unit. Convert it, and call it one "
-                f"of {', '.join(_UNITS)}."
-            )
-    return columns if set(columns) & _UNITS.keys() else None
+    # A scale in a unit that we do not read keeps its heading, for the error about a row that relies on it.
+    columns = [
+        column or (cell if _UNREAD_SCALE_HEADING.match(_letters(cell)) else None)
+        for column, cell in zip(columns, cells, strict=True)
+    ]
+    return columns if set(columns) - {"path", None} else None
 
 
 def _read_row(cells: list[str], columns: list[str | None]) -> tuple[str, ScaleSettings | None]:
@@ -133,7 +135,11 @@ def _read_row(cells: list[str], columns: list[str | None]) -> tuple[str, ScaleSe
         raise ValueError("a comma splits a number or a name in two. Put it in quotes, or use a decimal point")
     if not written:
         raise ValueError("the photo's path is missing")
-    values = {column: _number(cell, column) if column in _UNITS else cell for column, cell in stated.items()}
+    values = {c: _number(cell, c) if c in _UNITS else cell for c, cell in stated.items() if c in _HEADINGS}
+    if (unread := stated.keys() - _HEADINGS) and not values.keys() & SOURCE_SETTINGS:
+        raise ValueError(
+            f"the column {min(unread)!r} is not in a known unit. Convert it and call it {' or '.join(_UNITS)}"
+        )
     try:
         return written, ScaleSettings.model_validate(values)
     except ValidationError as error:
