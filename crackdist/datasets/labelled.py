@@ -1,32 +1,40 @@
 """A labelled folder as lists of photos, each with its truth."""
 
 import hashlib
-from dataclasses import dataclass
-from pathlib import PurePosixPath
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crackdist.datasets.labels import DrawnLabel, MaskLabel
+from crackdist.datasets.layout import Entry, read_layout, some
+from crackdist.datasets.polygons import ClassNames, choose_cracks
 from crackdist.errors import InputError
-from crackdist.imaging.decode import decode_photo, is_photo_name
-from crackdist.imaging.masks import decode_mask
+from crackdist.imaging.decode import DECODING_VERSION, decode_photo
 from crackdist.storage import Location, PathLike
+
+HELD_OUT_SHARE = 0.1
+_FELLOW_COUNT = 5
+# The ending that tells crops of one photo apart, as in 11122-1 and 20160222_081011_641_361.
+_CROP_OF_SCENE = re.compile(r"(.*?\d.*?)([-_]\d{1,4}){1,2}")
 
 
 @dataclass(frozen=True)
 class LabelledPhoto:
-    name: str
+    name: str  # its path within the set
     fingerprint: str  # changes with the photo, its label or the crack value
-    photo: Location
-    label: Location | None  # None for a crack-free photo
-    crack_value: str | None
+    location: Location
+    label: MaskLabel | DrawnLabel | None = field(compare=False, repr=False)  # None: crack-free
 
     def read(self) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
-        rgb = decode_photo(self.photo.read_bytes(), self.name).rgb
-        height, width = rgb.shape[:2]
-        if self.label is None:
-            return rgb, np.zeros((height, width), bool)
-        return rgb, decode_mask(self.label.read_bytes(), self.label.name, (width, height), self.crack_value)
+        """The upright photo (H, W, 3) and its cracks (H, W)."""
+        try:
+            photo = decode_photo(self.location.read_bytes(), self.location.uri)
+            return photo.rgb, self.label.read(photo) if self.label else np.zeros(photo.rgb.shape[:2], bool)
+        except FileNotFoundError as error:
+            raise InputError(f"{self.location} or its label is gone, or is a broken link: {error}") from error
 
 
 @dataclass
@@ -35,28 +43,80 @@ class LabelledSet:
     train: list[LabelledPhoto]
     val: list[LabelledPhoto]
     test: list[LabelledPhoto]
+    has_splits: bool = True
+    missing: dict[str, list[str]] = field(
+        default_factory=dict
+    )  # by split: photos without masks, and the like
+    notes: list[str] = field(default_factory=list)
+
+    def split(self, name: str) -> list[LabelledPhoto]:
+        """The photos of a split, which must be whole: a forgotten mask is never passed over."""
+        if missing := self.missing.get(name):
+            raise InputError(
+                f"{self.name} has missing pairs ({len(missing)} in all): {some(missing)}. "
+                "Add what is missing, or take those photos out. "
+                "Photos without cracks need empty masks, or a folder named crack-free."
+            )
+        return {"train": self.train, "val": self.val, "test": self.test}[name]
 
 
-def find_labelled_set(path: PathLike, crack_value: str | None = None) -> LabelledSet:
+def find_labelled_set(
+    path: PathLike | Location, crack_value: str | None = None, open_test: bool = True
+) -> LabelledSet:
+    """List a labelled folder. Without `open_test`, test is left empty and its labels are not read."""
     root = Location.parse(path)
-    files = [file for file in root.list_files() if is_photo_name(file.relative_path)]
-    masks = {
-        str(PurePosixPath(f.relative_path).with_suffix("")): f for f in files if "/masks/" in f.relative_path
-    }
-    splits: dict[str, list[LabelledPhoto]] = {"train": [], "val": [], "test": []}
-    for file in files:
-        name = file.relative_path
-        if "/masks/" in name:
-            continue
-        mask = masks.get(str(PurePosixPath(name).with_suffix("")).replace("/images/", "/masks/"))
-        if mask is None and root.name != "crack-free":
-            raise InputError(f"{root / name} has no mask.")
-        fingerprint = hashlib.sha256(repr((root, file, mask, crack_value)).encode()).hexdigest()[:24]
-        label = root / mask.relative_path if mask else None
-        splits[name.partition("/")[0]].append(
-            LabelledPhoto(name, fingerprint, root / name, label, crack_value)
-        )
-    if not splits["val"]:
-        splits["val"] = splits["train"][::10]
-        del splits["train"][::10]
-    return LabelledSet(root.name, **splits)
+    layout = read_layout(root, open_test)
+    drawings = [entry.drawing for entries in layout.entries.values() for entry in entries if entry.drawing]
+    cracks = choose_cracks(drawings, crack_value, root.uri)
+    if cracks and {names for drawing in drawings for names in drawing.classes()} != cracks:
+        layout.notes.append(f"only these classes are cracks: {some(sorted({names[0] for names in cracks}))}")
+    train, val, test = layout.entries.values()
+    masks = [entry.label.location for entry in (*train, *val, *test) if entry.label and not entry.drawing]
+    fellows = tuple(masks[:: len(masks) // _FELLOW_COUNT + 1])
+    if not val and not layout.missing["val"]:
+        held_out = _held_out([entry for entry in train if entry.label])
+        held_out |= _held_out([entry for entry in train if not entry.label])
+        val = [entry for entry in train if entry.photo.path in held_out]
+        train = [entry for entry in train if entry.photo.path not in held_out]
+        layout.missing["val"] = layout.missing["train"]
+
+    def photos(entries: list[Entry]) -> list[LabelledPhoto]:
+        return [_labelled(entry, crack_value, cracks, fellows) for entry in entries]
+
+    return LabelledSet(
+        root.name, photos(train), photos(val), photos(test), layout.has_splits, layout.missing, layout.notes
+    )
+
+
+def _labelled(
+    entry: Entry, crack_value: str | None, cracks: frozenset[ClassNames], fellows: tuple[Location, ...]
+) -> LabelledPhoto:
+    label: MaskLabel | DrawnLabel | None = None
+    if entry.label and entry.drawing:
+        label = DrawnLabel(entry.label.location, entry.drawing, cracks)
+    elif entry.label:
+        label = MaskLabel(entry.label.location, crack_value, fellows)
+    files = [(file.location.uri, file.info) for file in (entry.photo, entry.label) if file]
+    fingerprint = _digest(repr((DECODING_VERSION, files, crack_value, sorted(cracks))))
+    return LabelledPhoto(entry.photo.path, fingerprint, entry.photo.location, label)
+
+
+def _held_out(entries: list[Entry]) -> set[str]:
+    """The paths of about a tenth of the photos, chosen by name, with the crops of one scene kept together."""
+    if len(entries) < 2:
+        return set()
+    scenes = defaultdict(list)
+    for entry in entries:
+        crop = _CROP_OF_SCENE.fullmatch(entry.photo.stem)
+        scenes[crop[1] if crop else entry.photo.stem].append(entry.photo.path)
+    wanted = max(1, round(HELD_OUT_SHARE * len(entries)))
+    paths: set[str] = set()
+    for scene in sorted(scenes, key=_digest):
+        if len(paths) < wanted and len(paths) + len(scenes[scene]) <= min(2 * wanted, len(entries) - 1):
+            paths.update(scenes[scene])
+    # Where every scene is too large, its ending was only a serial number.
+    return paths or set(sorted((entry.photo.path for entry in entries), key=_digest)[:wanted])
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:24]

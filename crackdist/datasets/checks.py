@@ -1,0 +1,139 @@
+"""What is wrong with the data, found before hours of training are spent on it."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import reduce
+from itertools import combinations
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from crackdist.datasets.labelled import LabelledPhoto, LabelledSet, MaskLabel
+from crackdist.datasets.layout import some
+from crackdist.datasets.names import SPLITS
+from crackdist.errors import InputError
+from crackdist.machine import usable_cores
+
+_THUMBNAIL_PX = 32
+_ALIKE_CORRELATION = 0.98
+_MAX_USUAL_CRACK_SHARE = 0.2
+_ROWS_AT_A_TIME = 1024
+_MAX_THREADS = 8  # each holds a whole photo
+
+
+@dataclass
+class _Facts:
+    photo: LabelledPhoto
+    title: str  # the set's name and the photo's
+    crack_share: float
+    pixel_digest: bytes
+    texture: NDArray[np.float32]  # a thumbnail less its blur, of unit length
+
+
+def check_labelled_sets(sets: Sequence[LabelledSet]) -> list[str]:
+    """Read every photo once. Returns lines to show; raises InputError where training would mislead."""
+    # Missing files come first, since finding them takes no time.
+    listed = [{"train": data.split("train"), "val": data.split("val"), "test": data.test} for data in sets]
+    lines = []
+    by_split: dict[str, list[_Facts]] = {split: [] for split in SPLITS}
+    for data, splits in zip(sets, listed, strict=True):
+        of_set = []
+        for split, photos in splits.items():
+            of_set += (read := _read_all(data.name, photos))
+            by_split[split] += read
+        lines.append(f"{data.name}: {len(data.train)} photos in train, {len(data.val)} in val")
+        lines += [f"warning: {data.name}: {note}." for note in _set_warnings(data, of_set)]
+    for split in ("train", "val"):
+        if not any(facts.crack_share for facts in by_split[split]):
+            raise InputError(
+                f"No photo in {split} has a crack ({len(by_split[split])} photos, all masks empty). "
+                "Give two or more labelled photos outside test, and check --crack-value."
+            )
+    for first, second in combinations(SPLITS, 2):
+        lines += _compare_splits(first, second, by_split[first], by_split[second])
+    return lines
+
+
+def _read_all(set_name: str, photos: list[LabelledPhoto]) -> list[_Facts]:
+    def read(photo: LabelledPhoto) -> _Facts | InputError:
+        try:
+            rgb, truth = photo.read()
+        except InputError as error:
+            return error
+        crack_share = np.count_nonzero(truth) / truth.size
+        digest = hashlib.sha1(rgb.data, usedforsecurity=False).digest()
+        return _Facts(photo, f"{set_name}/{photo.name}", crack_share, digest, _texture(rgb))
+
+    with ThreadPoolExecutor(min(usable_cores(), _MAX_THREADS)) as pool:
+        outcomes = list(pool.map(read, photos))
+    if errors := [str(outcome) for outcome in outcomes if isinstance(outcome, InputError)]:
+        raise InputError(
+            "\n".join([f"{len(errors)} of the photos in {set_name} cannot be used:", *errors[:5]])
+        )
+    return [outcome for outcome in outcomes if isinstance(outcome, _Facts)]
+
+
+def _texture(rgb: NDArray[np.uint8]) -> NDArray[np.float32]:
+    grey = cv2.resize(
+        cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), (_THUMBNAIL_PX * 4,) * 2, interpolation=cv2.INTER_AREA
+    )
+    small = cv2.resize(grey.astype(np.float32), (_THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_AREA)
+    texture = small - cv2.blur(small, (3, 3))  # photos from one rig share their lighting, but not this
+    return np.asarray(texture / max(float(np.linalg.norm(texture)), 1.0), np.float32)
+
+
+def _set_warnings(data: LabelledSet, facts: list[_Facts]) -> Iterator[str]:
+    yield from data.notes
+    if missing := data.missing.get("test"):
+        yield f"test is incomplete, so it cannot be scored yet: {some(missing)}"
+    labelled = [one for one in facts if one.photo.label]
+    empty = [one.photo for one in labelled if one.crack_share == 0]
+    if empty and len(empty) == len(labelled):
+        label = empty[0].label
+        if isinstance(label, MaskLabel) and label.crack_value is not None:
+            raise InputError(
+                f"No mask in {data.name} has the value {label.crack_value}. Check --crack-value."
+            )
+    if empty:
+        names = some([photo.name for photo in empty])
+        yield f"{len(empty)} of {len(labelled)} masks are empty, and count as crack-free: {names}"
+    if labelled and (share := np.median([one.crack_share for one in labelled])) > _MAX_USUAL_CRACK_SHARE:
+        yield f"cracks cover {share:.0%} of a typical photo; check the masks and --crack-value"
+
+
+def _compare_splits(first: str, second: str, ours: list[_Facts], theirs: list[_Facts]) -> list[str]:
+    by_digest = {one.pixel_digest: one for one in theirs}
+    copies = [
+        f"{one.title} = {by_digest[one.pixel_digest].title}" for one in ours if one.pixel_digest in by_digest
+    ]
+    message = f"photos in both {first} and {second} ({len(copies)}): {some(copies)}"
+    if copies and second == "test":
+        raise InputError(f"Scores on test would mislead: there are {message}. Take them out of {first}.")
+    lines = [f"warning: {message}."] if copies else []
+    if alike := _look_alikes([one for one in ours if one.pixel_digest not in by_digest], theirs):
+        lines.append(
+            f"warning: photos in {first} that look the same as one in {second} ({len(alike)}): {some(alike)}."
+        )
+    return lines
+
+
+def _look_alikes(ours: list[_Facts], theirs: list[_Facts]) -> list[str]:
+    """Pairs that are one picture saved again, resized, turned or mirrored."""
+    if not ours or not theirs:
+        return []
+    others = np.stack([one.texture.ravel() for one in theirs])
+    pairs = []
+    for start in range(0, len(ours), _ROWS_AT_A_TIME):
+        part = ours[start : start + _ROWS_AT_A_TIME]
+        textures = np.stack([one.texture for one in part])
+        poses = (
+            np.rot90(side, turns, (1, 2)) for side in (textures, textures[:, ::-1]) for turns in range(4)
+        )
+        correlation = reduce(np.maximum, (pose.reshape(len(part), -1) @ others.T for pose in poses))
+        for one, row in zip(part, correlation, strict=True):
+            if row.max() > _ALIKE_CORRELATION:
+                pairs.append(f"{one.title} ~ {theirs[row.argmax()].title}")
+    return pairs

@@ -1,0 +1,64 @@
+"""A photo's truth, from a mask file or from annotations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crackdist.datasets.pairing import is_stone_outline
+from crackdist.datasets.polygons import ClassNames, Drawing
+from crackdist.errors import InputError
+from crackdist.imaging.decode import decode_photo
+from crackdist.imaging.masks import BlankMask, decode_mask, fit_mask
+from crackdist.imaging.photo import Photo
+from crackdist.storage import Location
+
+_MAX_STONE_CRACK_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class MaskLabel:
+    location: Location
+    crack_value: str | None
+    fellows: tuple[Location, ...]  # a few masks of the same set
+
+    def read(self, photo: Photo) -> NDArray[np.bool_]:
+        name = self.location.uri
+        try:
+            mask = decode_mask(self.location.read_bytes(), name, photo.size_wh, self.crack_value, photo)
+        except BlankMask:
+            if not self._is_blank_page():
+                raise
+            return np.zeros(photo.rgb.shape[:2], bool)
+        if is_stone_outline(name) and mask.mean() > _MAX_STONE_CRACK_SHARE:
+            raise InputError(
+                f"{name} outlines the stone, not its cracks. Put Stone331's GT beside the photos."
+            )
+        return mask
+
+    def _is_blank_page(self) -> bool:
+        """Whether the other masks are drawn on this one's colour, as AigleRN's are on white."""
+        page = _pixels(self.location)[0, 0]
+        shares = ((_pixels(fellow) == page).all(axis=2).mean() for fellow in self.fellows)
+        return any(0.5 < share < 1 for share in shares)
+
+
+@dataclass(frozen=True)
+class DrawnLabel:
+    location: Location
+    drawing: Drawing
+    cracks: frozenset[ClassNames]
+
+    def read(self, photo: Photo) -> NDArray[np.bool_]:
+        size_wh = self.drawing.width, self.drawing.height
+        try:
+            if max(size_wh) > max(photo.size_wh):
+                raise ValueError(f"it is for a picture of {size_wh[0]}×{size_wh[1]}, larger than the photo")
+            mask = self.drawing.draw(self.cracks)
+        except (ValueError, TypeError, IndexError, OSError) as error:
+            raise InputError(f"{self.location} cannot be drawn: {error}.") from error
+        return fit_mask(mask, self.location.uri, photo.size_wh, photo)
+
+
+def _pixels(mask: Location) -> NDArray[np.uint8]:
+    return decode_photo(mask.read_bytes(), mask.uri).rgb
