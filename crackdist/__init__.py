@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from crackdist.survey.demo import demo
     from crackdist.survey.run import inspect
     from crackdist.training.evaluation import evaluate
+    from crackdist.training.interval_search import tune_interval
     from crackdist.training.run import train
     from crackdist.training.tuning import tune
 
@@ -25,6 +26,7 @@ __all__ = [
     "inspect",
     "train",
     "tune",
+    "tune_interval",
     "write_report",
 ]
 
@@ -36,6 +38,7 @@ _HOME_OF = {
     "inspect": "survey.run",
     "train": "training.run",
     "tune": "training.tuning",
+    "tune_interval": "training.interval_search",
     "write_report": "report.page",
 }
 

@@ -4,8 +4,10 @@ import sys
 
 import typer
 
+from crackdist.cli.evaluate import evaluate
 from crackdist.cli.export import export
 from crackdist.cli.inspect import inspect
+from crackdist.cli.interval import tune_interval
 from crackdist.cli.report import report
 from crackdist.errors import CrackdistError
 
@@ -25,6 +27,8 @@ def _commands() -> None:
 app.command()(inspect)
 app.command()(report)
 app.command()(export)
+app.command()(evaluate)
+app.command()(tune_interval)
 
 
 def main(command: str | None = None) -> None:

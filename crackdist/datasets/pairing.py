@@ -38,7 +38,7 @@ def pair_masks(pictures: Sequence[DatasetFile]) -> tuple[list[DatasetFile], list
     pairs = pair_labels(photos, [mask for mask in masks if not is_stone_outline(mask.path)] or masks)
     # Crack500 keeps a.png beside a.jpg. Where there is a folder of masks, though, a.png is another photo.
     mask_stems = {mask.bare_stem for mask in masks}
-    left = [file for file in photos if not (file in pairs or file.crack_free or file.bare_stem in mask_stems)]
+    left = [file for file in photos if file not in pairs and file.bare_stem not in mask_stems]
     beside = pair_labels(
         [file for file in left if file.suffix in _JPEG_SUFFIXES],
         [file for file in left if file.suffix in _LOSSLESS_SUFFIXES],

@@ -1,0 +1,99 @@
+"""Running a model over labelled photos, and counting one photo's result."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from threading import Lock
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from rich.console import Console
+from rich.progress import track
+
+from crackdist.datasets.labelled import LabelledPhoto
+from crackdist.errors import InputError
+from crackdist.machine import usable_cores
+from crackdist.measure.cracks import MeasureSettings, measure_cracks
+from crackdist.metrics.counts import Counts, count_photo
+from crackdist.models.files import ModelFile, threshold_level
+from crackdist.segment.coarse_guidance import coarse_guided_outputs
+from crackdist.segment.segmenter import (
+    FINAL,
+    Levels,
+    Segmenter,
+    open_segmenter,
+    prepare_model,
+    resolve_device,
+)
+
+Outcome = TypeVar("Outcome")
+_MAX_PHOTOS_IN_MEMORY = 4
+
+
+@dataclass
+class Prediction:
+    name: str
+    rgb: NDArray[np.uint8]
+    truth: NDArray[np.bool_]
+    outputs: dict[str, Levels]
+
+
+def map_predictions(
+    use: Callable[[Prediction], Outcome],
+    model: ModelFile,
+    photos: Sequence[LabelledPhoto],
+    device: str,
+    coarse_guidance: bool = False,
+) -> Iterator[Outcome]:
+    """In the photos' order. Some are read and counted while the model works on another."""
+    segmenter = open_segmenter(
+        prepare_model(model, resolve_device(device), side_outputs=True), usable_cores()
+    )
+    predict = coarse_guided_outputs if coarse_guidance else Segmenter.outputs
+    one_at_a_time = Lock()
+
+    def work(photo: LabelledPhoto) -> Outcome:
+        rgb, truth = photo.read()
+        with one_at_a_time:
+            outputs = predict(segmenter, rgb)
+        if not model.info.interval:
+            del outputs[list(outputs)[-2]]  # with nothing rendered, the last side is the final output
+        return use(Prediction(photo.name, rgb, truth, outputs))
+
+    console = Console(stderr=True)
+    with ThreadPoolExecutor(min(usable_cores(), _MAX_PHOTOS_IN_MEMORY)) as pool:
+        outcomes = pool.map(work, photos)
+        try:
+            yield from track(
+                outcomes,
+                "Scoring",
+                len(photos),
+                console=console,
+                transient=True,
+                disable=not console.is_terminal,
+            )
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@dataclass
+class PhotoCounts:
+    outputs: dict[str, Counts]
+    reported: Counts  # of the mask that `inspect` reports
+    crack_count: int | None  # None where `inspect` would refuse the mask as noise
+
+
+def count_prediction(prediction: Prediction, threshold: float) -> tuple[PhotoCounts, NDArray[np.bool_]]:
+    """Also returns the reported mask."""
+    outputs = {
+        name: count_photo(levels, prediction.truth, threshold) for name, levels in prediction.outputs.items()
+    }
+    final = prediction.outputs[FINAL]
+    mask = final >= threshold_level(threshold)
+    try:
+        measurement = measure_cracks(prediction.rgb, mask, MeasureSettings(), final)
+    except InputError:
+        return PhotoCounts(outputs, outputs[FINAL], None), mask
+    reported = count_photo(measurement.mask * np.uint8(255), prediction.truth, threshold)
+    return PhotoCounts(outputs, reported, len(measurement.cracks)), measurement.mask
