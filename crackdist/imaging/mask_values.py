@@ -176,7 +176,8 @@ def _from_shades(values: np.ndarray, wanted: CrackValue | None) -> Mask:
         if np.abs(rival - target).max() > _NOISE:
             near &= distance < _distance(values, rival)
     # The soft edge of a brighter class passes through this shade too, but only one pixel wide.
-    return cv2.morphologyEx(near.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8)).view(bool)
+    square = np.ones((2, 2), np.uint8)  # opposite anchors, or an even kernel shifts the mask
+    return cv2.dilate(cv2.erode(near.view(np.uint8), square, anchor=(0, 0)), square, anchor=(1, 1)).view(bool)
 
 
 def _bits_in_use(values: np.ndarray) -> int | None:
