@@ -70,7 +70,7 @@ def test_opens_on_the_worst_crack_with_the_whole_survey_stated(page):
         "#histograms": "5 cracks by 95th-percentile width, in mm.*1 crack by .* pixels",
         "#failure-table": "broken.jpg is cut short",
         "#cautions": "Overlapping photos count a crack more than once",
-        "#method": r"(?s)For research only.*min_length_px",
+        "#method": r"For research only[\s\S]*min_length_px",
     }.items():
         expect(page.locator(selector)).to_contain_text(re.compile(words))
     assert page.locator("#crack .profile .trace").evaluate("path => path.getBBox().width") > 200

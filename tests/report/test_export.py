@@ -52,7 +52,8 @@ def test_csv_keeps_names_as_text(tmp_path):
 def test_dxf_is_in_millimetres_with_y_up(mixed_survey):
     export(mixed_survey, "dxf")
     drawing = ezdxf.readfile(mixed_survey / "export/dxf/deck/severe.jpg.dxf")
-    assert not drawing.audit().has_errors
+    audit = drawing.audit()
+    assert not audit.has_errors and not audit.has_fixes
     assert drawing.units == ezdxf.units.MM
     near_top, slanted = crack_lines(drawing)
     assert (near_top.dxf.layer, slanted.dxf.layer) == ("CRACKS-MODERATE", "CRACKS-SEVERE")
@@ -62,6 +63,17 @@ def test_dxf_is_in_millimetres_with_y_up(mixed_survey):
     figures = dict(zip(values[::2], values[1::2], strict=True))
     assert (figures["crack_id"], figures["max_width_mm"]) == (2, pytest.approx(1.6))
     assert texts(drawing) == ["deck/severe.jpg, in millimetres", "1: 0.50 mm", "2: 1.60 mm"]
+
+
+def test_dxf_has_sound_handles_and_opens_in_gdal_too(mixed_survey):
+    export(mixed_survey, "dxf")
+    file = mixed_survey / "export/dxf/moderate.jpg.dxf"
+    lines = file.read_text().splitlines()
+    tags = zip(map(int, lines[::2]), lines[1::2], strict=True)
+    next_free, *handles = (int(value, 16) for code, value in tags if code in (5, 105))
+    assert len(set(handles)) == len(handles) and max(handles) < next_free
+    shapes = geopandas.read_file(file)
+    assert shapes[shapes.Layer == "CRACKS-MODERATE"].length.tolist() == [pytest.approx(30)]
 
 
 def test_dxf_says_what_is_not_known(mixed_survey):
