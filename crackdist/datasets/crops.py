@@ -12,13 +12,13 @@ from crackdist.datasets.cache import CachedPhoto, CachedSet
 from crackdist.datasets.drawing import Floats, Random, log_uniform
 from crackdist.errors import InputError
 from crackdist.measure.thinning import framed, thin_framed
-from crackdist.models.files import TILE_MULTIPLE_PX
+from crackdist.models.files import MIN_TILE_PX, TILE_MULTIPLE_PX
 
 _SMALL_PHOTO_PX = 1_000_000
 
 
 class CropSettings(BaseModel, frozen=True, extra="forbid"):
-    side_px: int = Field(default=256, ge=64, multiple_of=TILE_MULTIPLE_PX)
+    side_px: int = Field(default=256, ge=MIN_TILE_PX, multiple_of=TILE_MULTIPLE_PX)
     crack_share: float = Field(default=0.55, ge=0, le=1)  # crops placed on a crack
     hard_share: float = Field(
         default=0.0, ge=0, le=1
@@ -92,8 +92,8 @@ def _set_weights(sets: list[CachedSet], settings: CropSettings) -> list[float]:
     names = [each.name for each in sets]
     if settings.set_weights and set(settings.set_weights) != set(names):
         raise InputError(
-            f"set_weights names {', '.join(settings.set_weights)}, but the data folders are {', '.join(names)}. "
-            "Give one weight for each folder, or none."
+            f"set_weights names {', '.join(settings.set_weights)}, but the data folders are "
+            f"{', '.join(names)}. Give one weight for each folder, or none."
         )
     return [settings.set_weights[name] for name in names if settings.set_weights]
 

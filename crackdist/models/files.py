@@ -17,9 +17,11 @@ from crackdist.storage import Location, PathLike
 
 FORMAT_VERSION = 1
 TILE_MULTIPLE_PX = 32  # the coarsest stride of either network
+MIN_TILE_PX = 64  # spatial-reduction attention needs two cells of that stride
 BUNDLED_DIR = Path(__file__).parent / "bundled"
 BUNDLED_NAME = "bundled"
 MODEL_FILE_NAME = "model.safetensors"
+PROBABILITY_MAP = "probability_map"  # point rendering's one side output
 _HEADER_KEY = "crackdist"
 _ADVICE = f"Give the {MODEL_FILE_NAME} that `crackdist train` or `crackdist tune` left."
 
@@ -36,7 +38,7 @@ class ModelInfo(BaseModel, frozen=True):
     architecture: Architecture
     preset: str
     network: dict[str, Any]
-    tile_px: int = Field(ge=64, le=4096, multiple_of=TILE_MULTIPLE_PX)  # halos included
+    tile_px: int = Field(ge=MIN_TILE_PX, le=4096, multiple_of=TILE_MULTIPLE_PX)  # halos included
     halo_px: int = Field(ge=0, multiple_of=TILE_MULTIPLE_PX // 2)
     threshold: float = Field(default=0.5, gt=0, lt=1)
     interval: tuple[float, float] | None = None  # [α, β]: the probabilities that the point head re-decides

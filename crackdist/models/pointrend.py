@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from crackdist.models.base import CrackNetwork
+from crackdist.models.files import PROBABILITY_MAP
 from crackdist.models.pointrend_guide import FRONT_END_CHANNELS, FrontEnd, ProbabilityBranch, local_contrast
 from crackdist.models.pointrend_render import (
     PyramidTransformer,
@@ -61,7 +62,7 @@ PRESETS = {
 
 class PointRend(CrackNetwork):
     config: PointRendConfig
-    side_names = ("probability_map",)
+    side_names = (PROBABILITY_MAP,)
 
     def __init__(self, config: PointRendConfig) -> None:
         super().__init__()

@@ -9,7 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crackdist.errors import CrackdistError, InputError
-from crackdist.models.files import BUNDLED_DIR, ModelFile, ModelInfo, read_model, threshold_level
+from crackdist.models.files import (
+    BUNDLED_DIR,
+    PROBABILITY_MAP,
+    ModelFile,
+    ModelInfo,
+    read_model,
+    threshold_level,
+)
 from crackdist.segment.backend import Backend, BatchTooLarge
 from crackdist.segment.tiles import Tile, plan_tiles
 
@@ -121,9 +128,9 @@ def _has_cuda() -> bool:
 
 
 def prepare_model(model: ModelFile, device: Device, side_outputs: bool = False) -> PreparedModel:
-    if not side_outputs and _is_bundled(model):
+    if _is_bundled(model):
         shipped = {path.stem: path.read_bytes() for path in BUNDLED_DIR.glob("*.onnx")}
-        return PreparedModel(model, device, shipped, ())
+        return PreparedModel(model, device, shipped, (PROBABILITY_MAP,) if side_outputs else ())
     from crackdist.models.graphs import export_graphs
     from crackdist.models.networks import load_network
 

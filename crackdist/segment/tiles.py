@@ -1,13 +1,13 @@
 """Cutting a photo into overlapping tiles. The tiler knows no model."""
 
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from crackdist.models.files import TILE_MULTIPLE_PX
+from crackdist.models.files import MIN_TILE_PX, TILE_MULTIPLE_PX
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,12 @@ def plan_tiles(size_hw: tuple[int, int], tile_px: int, halo_px: int) -> list[Til
 
 def _plan_spans(length_px: int, tile_px: int, halo_px: int) -> list[Span]:
     cell_px = TILE_MULTIPLE_PX
-    cells, overlap = _divide_up(length_px, cell_px), 2 * halo_px // cell_px
+    cells, overlap = _divide_up(max(length_px, MIN_TILE_PX), cell_px), 2 * halo_px // cell_px
     count = max(1, _divide_up(cells - overlap, tile_px // cell_px - overlap))
     size = _divide_up(cells + (count - 1) * overlap, count)
     starts = [(cells - size) * index // max(count - 1, 1) * cell_px for index in range(count)]
     size_px = size * cell_px
-    borders = [0, *((a + size_px + b) // 2 for a, b in zip(starts, starts[1:], strict=False)), length_px]
+    borders = [0, *((a + size_px + b) // 2 for a, b in pairwise(starts)), length_px]
     return [Span(start, start + size_px, slice(*borders[i : i + 2])) for i, start in enumerate(starts)]
 
 

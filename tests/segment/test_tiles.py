@@ -19,7 +19,7 @@ def test_cores_cover_each_pixel_once_and_keep_their_halos(height, width, grid):
         for span, length in ((tile.rows, height), (tile.columns, width)):
             assert span.start % 32 == span.stop % 32 == 0
             assert span.stop - span.start <= tile_px
-            assert span.start >= 0 and span.stop < length + 32
+            assert span.start >= 0 and span.stop < max(length, 33) + 32
             assert span.core.start == 0 or span.core.start - span.start >= halo_px
             assert span.core.stop == length or span.stop - span.core.stop >= halo_px
     assert (covered == 1).all()

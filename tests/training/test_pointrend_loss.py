@@ -23,10 +23,14 @@ def test_each_part_equals_its_definition():
         torch.zeros(1, 20, 20, dtype=bool),
     )
     label[:, :3], centre_line[:, 1], weight[:, 3:5] = 1, True, 0  # 60 crack, 40 unscored and 300 sound pixels
-    batch = dict(
-        rgb=torch.zeros(1), label=label, weight=weight, centre_line=centre_line, seed=torch.tensor([1])
-    )
-    weights = dict(dice_weight=1, centre_line_weight=1, point_weight=1)
+    batch = {
+        "rgb": torch.zeros(1),
+        "label": label,
+        "weight": weight,
+        "centre_line": centre_line,
+        "seed": torch.tensor([1]),
+    }
+    weights = {"dice_weight": 1, "centre_line_weight": 1, "point_weight": 1}
 
     parts = PointRendLoss(ConstantNetwork(), PointRendLossSettings(background_weight=2, **weights))(batch)
     assert parts["map"] == pytest.approx((-60 * math.log(0.75) - 2 * 300 * math.log(0.25)) / 361, rel=1e-5)
