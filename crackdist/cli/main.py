@@ -9,6 +9,7 @@ from crackdist.cli.export import export
 from crackdist.cli.inspect import inspect
 from crackdist.cli.interval import tune_interval
 from crackdist.cli.report import report
+from crackdist.cli.train import train
 from crackdist.errors import CrackdistError
 
 app = typer.Typer(
@@ -27,6 +28,7 @@ def _commands() -> None:
 app.command()(inspect)
 app.command()(report)
 app.command()(export)
+app.command()(train)
 app.command()(evaluate)
 app.command()(tune_interval)
 

@@ -19,7 +19,7 @@ from crackdist.models.crackformer_blocks import (
 )
 
 STAGE_COUNT = 5
-_START_LOGIT = -2.0  # cracks are rare, and a network that starts at 0.5 spends its first steps learning that
+_START_LOGIT = -3.0  # cracks are rare, and a network that starts at 0.5 spends its first steps learning that
 
 Width = Annotated[int, Field(ge=1, le=1024)]
 Depth = Annotated[int, Field(ge=1, le=8)]

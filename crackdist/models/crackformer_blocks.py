@@ -47,23 +47,26 @@ class SelfAttention(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         tiles, _, height, width = features.shape
         values = self.values(features)
-        context = self._position_context(values)
-        context += self._content_context(self.keys(features), values).to(context.dtype)[:, None]
         queries = _by_pixel(self.queries(features), self.heads, self.key_depth)
-        attended = (queries @ context.transpose(2, 3)).reshape(tiles, height, width, self.keys.in_channels)
-        return attended.permute(0, 3, 1, 2)
+        attended = (queries @ self._position_context(values)).flatten(1, 2)  # (N, P * h, v)
+        attended += queries.flatten(1, 2) @ self._content_context(self.keys(features), values).to(
+            queries.dtype
+        )
+        return attended.reshape(tiles, height, width, self.keys.in_channels).permute(0, 3, 1, 2)
 
     def _position_context(self, values: Tensor) -> Tensor:
-        """(N, P, v, k). The value channels share one kernel, which makes eq. 2 a grouped convolution."""
-        kernel = torch.cat([self.position_kernel] * self.value_depth)
-        context = F.conv2d(values, kernel, padding=self.reach_px, groups=self.value_depth)
-        return _by_pixel(context, self.value_depth, self.key_depth)
+        """(N, P, k, v). The value channels share one kernel, so each is convolved as a picture of its own."""
+        tiles, _, height, width = values.shape
+        planes = values.reshape(-1, height, width, 1).permute(0, 3, 1, 2)
+        context = F.conv2d(planes, self.position_kernel, padding=self.reach_px)
+        context = context.permute(0, 2, 3, 1).reshape(tiles, self.value_depth, -1, self.key_depth)
+        return context.permute(0, 2, 3, 1)
 
     def _content_context(self, keys: Tensor, values: Tensor) -> Tensor:
-        """(N, v, k). A 512 px tile's softmax weights, near 4e-6, are too small for half precision."""
+        """(N, k, v). A 512 px tile's softmax weights, near 4e-6, are too small for half precision."""
         precise = torch.promote_types(keys.dtype, torch.float32)
         with torch.autocast(keys.device.type, enabled=False):
-            return values.flatten(2).to(precise) @ keys.flatten(2).to(precise).softmax(2).transpose(1, 2)
+            return keys.flatten(2).to(precise).softmax(2) @ values.flatten(2).transpose(1, 2).to(precise)
 
 
 class SelfAttentionBlock(nn.Module):

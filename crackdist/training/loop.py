@@ -1,51 +1,177 @@
-"""The training loop."""
+"""The one training loop. It runs alone, or in each of Ray Train's workers."""
 
-from collections.abc import Callable, Iterable
+import contextlib
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
-from torch import nn
-from torch.optim.swa_utils import AveragedModel
+from torch import Tensor
 
-from crackdist.datasets.crops import Crop
-from crackdist.models.base import CrackNetwork
+from crackdist.datasets.cache import CachedSet
+from crackdist.datasets.crops import Crops
+from crackdist.datasets.labelled import LabelledSet
+from crackdist.errors import CrackdistError
+from crackdist.models.files import ModelFile, ModelInfo
+from crackdist.models.networks import load_network, save_network
+from crackdist.segment.segmenter import open_segmenter, prepare_model
+from crackdist.segment.torch_backend import network_segmenter
+from crackdist.storage import Location
+from crackdist.training.batches import batches
+from crackdist.training.curves import Curves, open_curves
+from crackdist.training.folder import Notes, RunFolder
+from crackdist.training.learner import Learner
+from crackdist.training.optimisers import learning_rate
+from crackdist.training.photos import cache_split, with_false_alarms
+from crackdist.training.pooling import is_first_worker
+from crackdist.training.recipes import full_recipe
+from crackdist.training.records import Progress, Scored
 from crackdist.training.settings import TrainSettings
+from crackdist.training.validation import scored_sets, validate
+
+Report = Callable[[Progress], None]
+_LOG_EVERY_STEPS = 10  # reading a loss makes the CPU wait for the GPU
 
 
-def train_loop(
-    network: CrackNetwork,
-    loss: nn.Module,
-    batches: Iterable[Crop],
-    settings: TrainSettings,
-    after_step: Callable[[int, dict[str, float], nn.Module], None],
-) -> None:
-    options = settings.optimiser
-    filters = [p for p in network.parameters() if p.ndim > 1]
-    others = [p for p in network.parameters() if p.ndim <= 1]
-    optimiser = torch.optim.AdamW(
-        [{"params": filters}, {"params": others, "weight_decay": 0.0}],
-        lr=options.learning_rate,
-        betas=(0.9, 0.99),
-        weight_decay=options.weight_decay,
-        fused=True,
+class Diverged(CrackdistError):
+    """Raised by every worker at the same step. Trying again would do no good."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs."""
+
+    settings: TrainSettings
+    sets: list[LabelledSet]
+    start: ModelFile
+    folder: RunFolder
+    cache_owner: Location  # jobs with the same one share their decoded photos
+
+
+def train_loop(job: Job, device: torch.device, report: Report) -> Progress:
+    """Go on from the folder's checkpoint. Every worker reports at the same steps, after any saving."""
+    try:
+        return _Run(job, device).run(report)
+    except torch.OutOfMemoryError:
+        raise CrackdistError(
+            "The GPU ran out of memory. Lower batch_size or crops.side_px in the recipe, or add --workers."
+        ) from None
+
+
+class _Run:
+    def __init__(self, job: Job, device: torch.device) -> None:
+        self.job, self.settings = job, job.settings
+        self.learner = Learner(load_network(job.start), job.settings, device)
+        self.progress, self.info = Progress(), _describe(job)
+        if checkpoint := job.folder.read_checkpoint():
+            tensors, notes = checkpoint
+            self.learner.load_tensors(tensors)
+            self.progress, self.info = notes.progress, notes.info
+        self.curves: Curves | None = None  # only the first worker writes
+        self.saved_at = time.monotonic()
+
+    def run(self, report: Report) -> Progress:
+        crops, val = self._prepare_photos()
+        with contextlib.ExitStack() as stack:
+            if is_first_worker():
+                self.curves = stack.enter_context(
+                    open_curves(self.job.folder.root / "tensorboard", self.progress.step)
+                )
+            self._learn(crops, val, report)
+            if self.progress.scored_step < self.progress.step:
+                self._validate(val)
+            self._save()
+        report(self.progress)
+        return self.progress
+
+    def _prepare_photos(self) -> tuple[Crops, list[CachedSet]]:
+        job, settings = self.job, self.settings
+        train = [cache_split(each.name, each.train, job.cache_owner) for each in job.sets]
+        val = [cache_split(each.name, each.val, job.cache_owner) for each in job.sets]
+        if settings.start_from and settings.crops.hard_share:
+            prepared = prepare_model(job.start, "cuda" if self.learner.device.type == "cuda" else "cpu")
+            segmenter = open_segmenter(prepared, torch.get_num_threads())
+            train = [with_false_alarms(each, segmenter) for each in train]
+        return Crops(train, settings.crops, settings.seed), scored_sets(val, settings)
+
+    def _learn(self, crops: Crops, val: list[CachedSet], report: Report) -> None:
+        settings, progress = self.settings, self.progress
+        losses: list[dict[str, Tensor]] = []
+        asked_at = time.perf_counter()
+        with contextlib.closing(batches(crops, settings, progress.step, self.learner.device)) as stream:
+            for batch in stream:
+                progress.data_wait_s += time.perf_counter() - asked_at
+                losses.append(self.learner.step(batch, progress.step))
+                progress.step += 1
+                is_last = progress.step == settings.max_steps
+                validation_is_due = progress.step % settings.validate_every_steps == 0
+                logs = is_last or validation_is_due or progress.step % _LOG_EVERY_STEPS == 0
+                if logs:
+                    self._log(losses)
+                    losses = []
+                progress.train_s += time.perf_counter() - asked_at
+                if logs and not is_last:
+                    if validation_is_due:
+                        self._validate(val)
+                    if validation_is_due or time.monotonic() - self.saved_at >= settings.checkpoint_every_s:
+                        self._save()
+                    report(progress)
+                asked_at = time.perf_counter()
+
+    def _log(self, losses: list[dict[str, Tensor]]) -> None:
+        settings, step = self.settings, self.progress.step
+        parts = {name: torch.stack([each[name] for each in losses]).mean().item() for name in losses[0]}
+        self.progress.loss = loss = sum(parts.values())
+        if not (math.isfinite(loss) and self.learner.is_finite()):
+            raise Diverged(
+                f"Training diverged by step {step}: the loss is {loss:.3g}. Lower optimiser.learning_rate, "
+                f"which is {settings.optimiser.learning_rate:g}."
+            )
+        if self.curves:
+            self.curves.add("loss", {"total": loss} | parts, step)
+            rate = learning_rate(settings.optimiser, step - 1, settings.max_steps)
+            self.curves.add("optimiser", {"learning_rate": rate}, step)
+
+    def _validate(self, val: list[CachedSet]) -> None:
+        settings, progress = self.settings, self.progress
+        self.learner.agree_on_average()
+        result = validate(network_segmenter(self.learner.averaged, self.info), val, settings.objective)
+        scored = Scored(
+            step=progress.step,
+            score=result.scores[settings.objective],
+            threshold=result.threshold,
+            photos=result.photo_count,
+            scores=result.scores,
+        )
+        progress.validations.append(scored)
+        if not self.curves:
+            return
+        self.curves.add_validation(result, progress.step)
+        if progress.best is scored:
+            training = self.info.training | {"recipe": full_recipe(settings), "val": scored.model_dump()}
+            info = self.info.model_copy(update={"threshold": scored.threshold, "training": training})
+            self.job.folder.model.write_bytes(save_network(self.learner.averaged, info).data)
+            self.job.folder.write_samples(result.samples)
+
+    def _save(self) -> None:
+        if self.curves:
+            self.curves.save()
+            self.job.folder.write_checkpoint(
+                self.learner.tensors(), Notes(progress=self.progress, info=self.info)
+            )
+        self.saved_at = time.monotonic()
+
+
+def _describe(job: Job) -> ModelInfo:
+    """A fine-tuned model keeps the terms of the one that it came from."""
+    start, settings = job.start.info, job.settings
+    terms = settings.terms if start.terms in settings.terms else f"{start.terms} {settings.terms}".strip()
+    data = [{"name": each.name, "train": len(each.train), "val": len(each.val)} for each in job.sets]
+    return start.model_copy(
+        update={
+            "terms": start.terms if settings.terms in start.terms else terms,
+            "interval": settings.interval or start.interval,
+            "training": start.training | {"data": data},
+        }
     )
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (options.warmup_steps + 1), 1 - step / settings.max_steps)
-    )
-
-    def average(averaged: torch.Tensor, current: torch.Tensor, count: torch.Tensor | int) -> torch.Tensor:
-        decay = min(settings.average_decay, (1 + int(count)) / (10 + int(count)))
-        return averaged.lerp(current, 1 - decay) if current.is_floating_point() else current
-
-    averaged = AveragedModel(network, avg_fn=average, use_buffers=True)
-    if settings.compile:
-        network.guide = torch.compile(network.guide)  # type: ignore[method-assign]
-    network.train()
-    for step, batch in enumerate(batches, start=1):
-        parts = loss(batch)
-        optimiser.zero_grad()
-        sum(parts.values()).backward()
-        nn.utils.clip_grad_norm_(network.parameters(), options.max_gradient_norm)
-        optimiser.step()
-        schedule.step()
-        averaged.update_parameters(network)
-        after_step(step, {name: part.item() for name, part in parts.items()}, averaged.module)

@@ -1,9 +1,14 @@
-"""Sums over the whole batch, whichever workers hold it."""
+"""Sharing work among the workers of a run, and pooling what they find. One process is a team of one."""
+
+from collections.abc import Sequence
+from typing import TypeVar
 
 import torch
 import torch.distributed as dist
 from torch import Tensor
 from torch.distributed.nn.functional import all_reduce
+
+Item = TypeVar("Item")
 
 
 def pooled_sums(**values: Tensor) -> dict[str, Tensor]:
@@ -13,6 +18,28 @@ def pooled_sums(**values: Tensor) -> dict[str, Tensor]:
     adds up the workers' equal shares, and DDP divides by their number.
     """
     sums = torch.stack([value.sum(dtype=torch.float32) for value in values.values()])
-    if dist.is_initialized() and dist.get_world_size() > 1:
+    if worker_count() > 1:
         sums = all_reduce(sums)
     return dict(zip(values, sums.unbind(), strict=True))
+
+
+def worker_count() -> int:
+    return dist.get_world_size() if dist.is_initialized() else 1
+
+
+def is_first_worker() -> bool:
+    """The one that writes."""
+    return not dist.is_initialized() or dist.get_rank() == 0
+
+
+def own_share(items: Sequence[Item]) -> Sequence[Item]:
+    """Each item goes to exactly one worker. None is repeated to even out the shares."""
+    return items[dist.get_rank() :: dist.get_world_size()] if dist.is_initialized() else items
+
+
+def gather(item: Item) -> list[Item]:
+    """Every worker's item, in the order of their ranks."""
+    items = [item] * worker_count()
+    if len(items) > 1:
+        dist.all_gather_object(items, item)
+    return items

@@ -1,0 +1,69 @@
+"""A run's photos: found and checked on the driver, then decoded once on each machine."""
+
+import getpass
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from crackdist.datasets.cache import CachedSet, cache_photos
+from crackdist.datasets.labelled import LabelledPhoto, LabelledSet, find_labelled_set
+from crackdist.errors import CrackdistError, InputError
+from crackdist.segment.segmenter import Segmenter
+from crackdist.storage import Location, PathLike
+from crackdist.training.mining import mine_false_alarms
+from crackdist.training.pooling import gather, own_share, worker_count
+
+Data = PathLike | Sequence[PathLike]
+
+
+def find_sets(data: Data, out: Location, crack_value: str | None, open_test: bool) -> list[LabelledSet]:
+    paths = [data] if isinstance(data, str | os.PathLike) else data
+    folders = list(dict.fromkeys(map(Location.parse, paths)))
+    if not folders:
+        raise InputError("Give --data a labelled folder.")
+    if any(out.path_below(folder) is not None for folder in folders):
+        raise InputError(
+            f"{out} is inside the data, where its pictures would pass for photos. Choose another --out."
+        )
+    return [find_labelled_set(folder, crack_value, open_test=open_test) for folder in folders]
+
+
+def digest(sets: Sequence[LabelledSet], describe: Callable[[LabelledPhoto], str]) -> str:
+    """Of train and val, in order."""
+    splits = [[describe(photo) for photo in split] for each in sets for split in (each.train, each.val)]
+    return hashlib.sha256(repr(splits).encode()).hexdigest()[:16]
+
+
+def cache_split(name: str, photos: list[LabelledPhoto], owner: Location) -> CachedSet:
+    folder = _cache_folder(owner)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if hasattr(os, "getuid") and folder.lstat().st_uid != os.getuid():
+        raise CrackdistError(
+            f"{folder} belongs to another user. Remove it, or set TMPDIR to a folder of yours."
+        )
+    if worker_count() > 1:  # workers on one machine then find most photos decoded by the others
+        cache_photos(name, list(own_share(photos)), folder)
+    return cache_photos(name, photos, folder)
+
+
+def remove_cache(owner: Location) -> None:
+    shutil.rmtree(_cache_folder(owner), ignore_errors=True)
+
+
+def _cache_folder(owner: Location) -> Path:
+    """Named after the run's folder, so that a rerun finds, and in the end removes, a killed run's."""
+    user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
+    key = hashlib.sha256(f"{user} {owner}".encode()).hexdigest()[:16]
+    return Path(tempfile.gettempdir(), f"crackdist-photos-{key}")
+
+
+def with_false_alarms(cached: CachedSet, segmenter: Segmenter) -> CachedSet:
+    """The workers share the search. Only the places travel, since each machine has its own files."""
+    mined = mine_false_alarms(replace(cached, photos=list(own_share(cached.photos))), segmenter)
+    shares = gather({photo.path.name: photo.hard_spots_xy for photo in mined.photos})
+    spots = {name: spots_xy for share in shares for name, spots_xy in share.items()}
+    return replace(cached, photos=[replace(one, hard_spots_xy=spots[one.path.name]) for one in cached.photos])
