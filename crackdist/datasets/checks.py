@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from crackdist.datasets.labelled import LabelledPhoto, LabelledSet, MaskLabel
+from crackdist.datasets.labelled import LabelledPhoto, LabelledSet
+from crackdist.datasets.labels import MaskLabel
 from crackdist.datasets.layout import some
 from crackdist.datasets.names import SPLITS
 from crackdist.errors import InputError
@@ -29,6 +30,7 @@ class _Facts:
     photo: LabelledPhoto
     title: str  # the set's name and the photo's
     crack_share: float
+    ink: str | None  # what its mask marks cracks with, where no crack value was named
     pixel_digest: bytes
     texture: NDArray[np.float32]  # a thumbnail less its blur, of unit length
 
@@ -64,8 +66,10 @@ def _read_all(set_name: str, photos: list[LabelledPhoto]) -> list[_Facts]:
         except InputError as error:
             return error
         crack_share = np.count_nonzero(truth) / truth.size
+        label = photo.label
+        ink = label.ink() if isinstance(label, MaskLabel) and crack_share and not label.crack_value else None
         digest = hashlib.sha1(rgb.data, usedforsecurity=False).digest()
-        return _Facts(photo, f"{set_name}/{photo.name}", crack_share, digest, _texture(rgb))
+        return _Facts(photo, f"{set_name}/{photo.name}", crack_share, ink, digest, _texture(rgb))
 
     with ThreadPoolExecutor(min(usable_cores(), _MAX_THREADS)) as pool:
         outcomes = list(pool.map(read, photos))
@@ -100,6 +104,9 @@ def _set_warnings(data: LabelledSet, facts: list[_Facts]) -> Iterator[str]:
     if empty:
         names = some([photo.name for photo in empty])
         yield f"{len(empty)} of {len(labelled)} masks are empty, and count as crack-free: {names}"
+    if len(inks := {one.ink: one.photo.name for one in facts if one.ink}) > 1:
+        examples = some([f"{ink} for {name}" for ink, name in inks.items()])
+        yield f"masks differ in their value, and each counts as crack without --crack-value: {examples}"
     if labelled and (share := np.median([one.crack_share for one in labelled])) > _MAX_USUAL_CRACK_SHARE:
         yield f"cracks cover {share:.0%} of a typical photo; check the masks and --crack-value"
 

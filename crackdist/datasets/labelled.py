@@ -65,7 +65,12 @@ def find_labelled_set(
 ) -> LabelledSet:
     """List a labelled folder. Without `open_test`, test is left empty and its labels are not read."""
     root = Location.parse(path)
-    layout = read_layout(root, open_test)
+    try:
+        layout = read_layout(root, open_test)
+    except FileNotFoundError as error:
+        raise InputError(
+            f"A list or annotation file in {root} is gone, or is a broken link: {error}"
+        ) from error
     drawings = [entry.drawing for entries in layout.entries.values() for entry in entries if entry.drawing]
     cracks = choose_cracks(drawings, crack_value, root.uri)
     if cracks and {names for drawing in drawings for names in drawing.classes()} != cracks:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from crackdist.datasets.pairing import is_stone_outline
 from crackdist.datasets.polygons import ClassNames, Drawing
 from crackdist.errors import InputError
-from crackdist.imaging.decode import decode_photo
+from crackdist.imaging.decode import decode_photo, read_raster
+from crackdist.imaging.mask_values import find_crack_pixels
 from crackdist.imaging.masks import BlankMask, decode_mask, fit_mask
 from crackdist.imaging.photo import Photo
 from crackdist.storage import Location
@@ -35,6 +36,15 @@ class MaskLabel:
                 f"{name} outlines the stone, not its cracks. Put Stone331's GT beside the photos."
             )
         return mask
+
+    def ink(self) -> str | None:
+        """The one value that a mask with cracks marks them with; None where its shades vary."""
+        raster = read_raster(self.location.read_bytes(), self.location.uri)
+        values = raster.samples[find_crack_pixels(raster, None)]
+        if raster.lossy or (values != values[0]).any():
+            return None
+        colour = np.atleast_1d(values[0] if raster.palette is None else raster.palette[values[0]])
+        return ",".join(f"{part:g}" for part in (colour[:1] if np.ptp(colour) == 0 else colour))
 
     def _is_blank_page(self) -> bool:
         """Whether the other masks are drawn on this one's colour, as AigleRN's are on white."""

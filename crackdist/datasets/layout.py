@@ -49,6 +49,10 @@ def read_layout(root: Location, open_test: bool) -> Layout:
     used = {entry.label for entry in entries.values()}
     _note(layout, "labels that belong to no photo", [file for file in (*masks, *unused) if file not in used])
     if not open_test:
+        if both := [entry.photo.path for entry in layout.entries["test"] if len(entry.splits) > 1]:
+            raise InputError(
+                f"{root} lists photos for test and for training: {some(both)}. Keep them in one."
+            )
         layout.entries["test"], layout.missing["test"] = [], []
     return layout
 
@@ -98,7 +102,7 @@ def _apply_lists(
         for photo, mask in listed.entries.items():
             entries[photo].splits.add(listed.split)
             entries[photo].label = mask or entries[photo].label
-    for mask in {mask for listed in lists for mask in listed.entries.values()} & entries.keys():
+    for mask in {mask for listed in lists for mask in listed.entries.values() if mask} & entries.keys():
         del entries[mask]
     return {listed.split for listed in lists}
 
@@ -116,7 +120,7 @@ def _apply_annotations(
 
     def is_test_only(file: DatasetFile) -> bool:
         if owner := owners.get(file):
-            return (owner.splits or {owner.photo.split or file.split}) == {"test"}
+            return (owner.splits or {owner.photo.split or file.split or "train"}) == {"test"}
         # With all photos in one folder, only test.json can say which of them to leave alone.
         return has_test_folder and _split_of_coco(file) == "test"
 

@@ -32,7 +32,8 @@ class LabelMeShape(BaseModel):
 
     def draw(self, pen: ImageDraw.ImageDraw, ink: int) -> None:
         if self.shape_type == "mask":
-            pen.bitmap(self.points[0], Image.open(io.BytesIO(self.mask or b"")).convert("L").point(_on), ink)
+            patch = np.asarray(Image.open(io.BytesIO(self.mask or b"")).convert("L")) > 0
+            pen.bitmap([int(part) for part in self.points[0]], Image.fromarray(patch), ink)
         elif self.shape_type in ("line", "linestrip"):
             pen.line(self.points, ink, _LABELME_LINE_PX)
         elif self.shape_type == "rectangle":
@@ -105,6 +106,8 @@ class CocoDrawing:
             if not outline:
                 raise ValueError("a crack has only a box; export the set for segmentation")
             if isinstance(outline, RunLengths):
+                if outline.size != mask.shape:
+                    raise ValueError("a run-length mask is not of its photo's size")
                 runs: Any = outline.model_dump()
                 if isinstance(outline.counts, list):
                     runs = coco.frPyObjects(runs, *outline.size)
@@ -124,7 +127,7 @@ class CocoFile(BaseModel):
     def drawings(self) -> list[tuple[str, CocoDrawing]]:
         """Each with its photo's file name. A photo that is listed without annotations has no cracks."""
         names = {str(category.id): fold(category.name) for category in self.categories}
-        shapes = defaultdict(list)
+        shapes: dict[str, list[tuple[ClassNames, Outline]]] = defaultdict(list)
         for annotation in self.annotations:
             number = str(annotation.category_id)
             shapes[str(annotation.image_id)].append(
@@ -172,7 +175,3 @@ def choose_cracks(drawings: Iterable[Drawing], crack_value: str | None, name: st
             "Name those that are cracks with --crack-value, separated by commas."
         )
     return frozenset(names for names in classes if not wanted.isdisjoint(names))
-
-
-def _on(value: int) -> int:
-    return 255 if value else 0

@@ -24,7 +24,7 @@ def boundary_bands(truth: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
         for radius_px, parts in bands.items():
             kernel = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius_px + 1,) * 2)
             if inside[block].any():
-                inside = cv2.erode(window, kernel)
+                inside = np.asarray(cv2.erode(window, kernel))
             rows, columns = np.nonzero(cv2.dilate(window, kernel)[block] > inside[block])
             parts.append((rows + top) * truth.shape[1] + columns + left)
     return [np.concatenate(bands[radius_px]) for radius_px in radii_px]

@@ -1,5 +1,7 @@
 """Scores from pooled counts. A score is NaN where it is undefined, or its counting was switched off."""
 
+from typing import SupportsFloat
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,11 +25,11 @@ def mask_scores(counts: Counts, threshold: float) -> dict[str, float]:
 
 def curve_scores(counts: Counts) -> dict[str, float]:
     """ODS with its threshold, OIS and AP, at each tolerance."""
-    scores = {}
+    scores: dict[str, float] = {}
     for suffix, matches, best_matches in zip(SUFFIXES, counts.matches, counts.best_matches, strict=True):
         threshold = best_threshold(counts, f"f1{suffix}")
         precision, recall = precision_and_recall(matches[1:])  # level 0, where all is crack, is no threshold
-        values = {
+        values: dict[str, SupportsFloat] = {
             "ods": f1(matches[threshold_level(threshold)]),
             "ods_threshold": threshold,
             "ois": f1(best_matches),

@@ -25,7 +25,7 @@ Interval = tuple[float, float]
 @dataclass(frozen=True)
 class IntervalCounts:
     # [unrendered or rendered, quantity, level] -> that quantity over the pixels at or above the level.
-    # The quantities: all pixels, true ones, predicted ones, hits, the share in mBA, and photos with a boundary.
+    # Quantities: all, true and predicted pixels, hits, their part of mBA, and photos with a boundary.
     table: NDArray[np.float64]
 
     def scores(self, interval: Interval | None) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import TYPE_CHECKING, Any
@@ -61,7 +62,7 @@ def tune_interval(
     _check_options(model_file, folder, trials, objective, max_share)
     original = model_file.info.interval
     widest = (min(0.01, original[0] if original else 1), 1.0)
-    paths = [data] if isinstance(data, PathLike) else data
+    paths = [data] if isinstance(data, str | os.PathLike) else data
     try_interval = _predict_once(model_file, paths, widest, crack_value, device)
 
     def merit(trial: IntervalTrial) -> float:

@@ -73,6 +73,20 @@ def test_copies_in_val_and_turned_copies_are_warned_of(tmp_path):
     assert "look the same as one in test (1)" in lines and "x.jpg ~ " in lines
 
 
+def test_classes_that_never_share_a_mask_are_warned_of(tmp_path):
+    write_picture(write_set(tmp_path) / "train/masks/train0.png", np.eye(64, 96, dtype=np.uint8) * 2)
+    assert "without --crack-value: 2 for train/images/train0.png, 255 for" in check(tmp_path)
+
+
+def test_lists_that_overlap_are_refused_even_with_test_unopened(tmp_path):
+    write_pairs(tmp_path, {f"images/{n}.jpg": f"masks/{n}.png" for n in range(3)})
+    (tmp_path / "train.txt").write_text("0\n1\n2")
+    (tmp_path / "test.txt").write_text("2")
+    for open_test in (True, False):
+        with pytest.raises(InputError, match=r"test.*images/2\.jpg"):
+            check(tmp_path, open_test=open_test)
+
+
 def test_test_can_stay_unopened(tmp_path):
     for path in (write_set(tmp_path) / "test").rglob("*.png"):
         path.write_bytes(b"never opened")

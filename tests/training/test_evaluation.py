@@ -66,7 +66,7 @@ def test_without_out_it_prints_tables_and_writes_nothing(tmp_path, dark_line_mod
 
 
 def test_coarse_mask_guidance_loses_a_line_that_the_probability_map_keeps(tmp_path, dark_line_model):
-    rgb, truth = np.full((64, 3600, 3), 190, np.uint8), np.zeros((64, 3600), bool)
+    rgb, truth = np.full((160, 3600, 3), 190, np.uint8), np.zeros((160, 3600), bool)
     truth[8:12, 100:400] = truth[32:48, 100:400] = True
     rgb[truth] = 0
     write_picture(tmp_path / "a.png", rgb)

@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,16 +10,18 @@ from typer.testing import CliRunner
 import crackdist
 from crackdist.cli.main import app
 from crackdist.datasets.labelled import find_labelled_set
+from crackdist.metrics.counts import Counts, count_photo
+from crackdist.metrics.scores import score
 from crackdist.models.files import read_model, threshold_level
 from crackdist.models.networks import save_network
-from crackdist.segment.torch_backend import network_segmenter
+from crackdist.segment.segmenter import open_segmenter, prepare_model
 from crackdist.training.interval_counts import count_intervals
 from tests.support.labelled import write_pairs, write_set
 from tests.support.models import dark_line_network
 
 
 @pytest.fixture(scope="module")
-def network():
+def model(tmp_path_factory):
     """Its point head adds a constant to the map's logit, so rendering widens each line."""
     network, info = dark_line_network()
     with torch.no_grad():
@@ -28,13 +31,8 @@ def network():
         last_hidden.weight.zero_()
         last_hidden.bias.fill_(1)
         correction.weight.fill_(3 / correction.in_features)
-    return network, info
-
-
-@pytest.fixture(scope="module")
-def model(network, tmp_path_factory):
     path = tmp_path_factory.mktemp("run") / "model.safetensors"
-    path.write_bytes(save_network(*network).data)
+    path.write_bytes(save_network(network, info).data)
     return path
 
 
@@ -47,17 +45,18 @@ def data(tmp_path):
     return tmp_path / "data"
 
 
-@pytest.mark.parametrize("interval", [(0.01, 1.0), (0.2, 0.6), (0.45, 0.55), None])
-def test_cached_scores_equal_a_fresh_run_with_that_interval(tmp_path, data, model, network, interval):
-    photos = find_labelled_set(data).val
-    cached = count_intervals(read_model(model), photos, (0.01, 1.0), "cpu").scores(interval)
-    (tmp_path / "m.safetensors").write_bytes(read_model(model).with_info(interval=interval).data)
-    fresh = crackdist.evaluate(data, tmp_path / "m.safetensors", "val")["outputs"]["final"]
-    assert all(cached[name] == pytest.approx(fresh[name]) for name in ("iou", "mba", "dice"))
-    segmenter = network_segmenter(network[0], network[1].model_copy(update={"interval": None}))
-    levels = np.stack([segmenter.probability(photo.read()[0]) for photo in photos])
-    low, high = map(threshold_level, interval) if interval else (1, 0)
-    assert cached["rendered_share"] == pytest.approx(np.mean((levels >= low) & (levels <= high)), abs=1e-3)
+def test_cached_scores_equal_a_fresh_run_with_each_interval(data, model):
+    photos, prepared = find_labelled_set(data).val, prepare_model(read_model(model), "cpu", side_outputs=True)
+    counts = count_intervals(prepared.model, photos, (0.01, 1.0), "cpu")
+    for interval in (None, (0.01, 1.0), (0.2, 0.6), (0.45, 0.55)):
+        segmenter = open_segmenter(replace(prepared, model=prepared.model.with_info(interval=interval)), 1)
+        runs = [(segmenter.outputs(rgb), truth) for rgb, truth in (photo.read() for photo in photos)]
+        fresh = score(sum((count_photo(maps["final"], truth) for maps, truth in runs), Counts()), 0.5)
+        levels = np.stack([maps["probability_map"] for maps, _ in runs])
+        low, high = map(threshold_level, interval) if interval else (1, 0)
+        expected = {name: fresh[name] for name in ("iou", "mba", "dice")}
+        expected["rendered_share"] = np.mean((levels >= low) & (levels <= high))
+        assert counts.scores(interval) == pytest.approx(expected)
 
 
 def test_the_command_leaves_the_best_model_a_table_and_a_plot(tmp_path, data, model):
