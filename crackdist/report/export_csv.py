@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from crackdist.report.export import Export
-from crackdist.report.tables import without_bookkeeping
+from crackdist.report.tables import with_upper_bounds, without_bookkeeping
 from crackdist.storage import Location
 from crackdist.survey.results import read_table
 
@@ -17,9 +17,9 @@ _FORMULA_START = r"^([\t\r]|\s*[=+\-@])"
 
 def write(result: Location, folder: Location) -> Export:
     files = []
-    for name in ("photos", "cracks"):
+    for name, prepare in (("photos", without_bookkeeping), ("cracks", with_upper_bounds)):
         file = folder / f"{name}.csv"
-        file.write_bytes(_as_csv(without_bookkeeping(read_table(result, name))))
+        file.write_bytes(_as_csv(prepare(read_table(result, name))))
         files.append(file)
     return Export(files, [])
 

@@ -24,7 +24,8 @@ _TEXT_LINES_PER_PHOTO = 100
 def write(result: Location, folder: Location) -> Export:
     folder /= "dxf"
     earlier = {file.relative_path for file in folder.list_files()}
-    files, unscaled_count, uncracked_count = [], 0, 0
+    files: list[Location] = []
+    unscaled_count = uncracked_count = 0
     for part in list_parts(result):
         cracks_by_path = read_photo_cracks(result, part)
         drawings = {}
@@ -41,9 +42,7 @@ def write(result: Location, folder: Location) -> Export:
         files.extend(drawings)
     notes = []
     if unscaled_count:
-        notes.append(
-            f"In pixels for want of a scale: {unscaled_count:,} of {counted(len(files), 'drawing')}."
-        )
+        notes.append(f"In pixels for want of a scale: {unscaled_count} of {counted(len(files), 'drawing')}.")
     if uncracked_count:
         notes.append(f"No drawing of {counted(uncracked_count, 'photo')} that failed or had no cracks.")
     return Export(files, notes)

@@ -36,9 +36,7 @@ def write(result: Location, folder: Location) -> Export:
         (folder / "cracks.geojson").remove()
     notes = []
     if unplaced_count := photo_count - len(points):
-        notes.append(
-            f"Left out for want of a position: {unplaced_count:,} of {counted(photo_count, 'photo')}."
-        )
+        notes.append(f"Left out for want of a position: {unplaced_count} of {counted(photo_count, 'photo')}.")
     if len(points) > raster_count:
         notes.append("A photo's point is where its camera was. Only georeferenced rasters give centre lines.")
     return Export(files, notes)

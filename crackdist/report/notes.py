@@ -24,7 +24,7 @@ class Note(NamedTuple):
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def notes_for(photos: list[Row], cracks: pa.Table, summary: Summary, scheme: SeverityScheme) -> list[Note]:
@@ -49,7 +49,7 @@ def notes_for(photos: list[Row], cracks: pa.Table, summary: Summary, scheme: Sev
             False,
             "Detection is automatic.",
             "It can miss hairline cracks, and can take joints, edges or stains for cracks. "
-            f"The model's terms: {summary.model.terms}",
+            f"The model's terms: {_terms(summary)}",
         ),
     ]
 
@@ -61,7 +61,7 @@ def method_facts(photos: list[Row], summary: Summary, scheme: SeverityScheme) ->
         ("Results", summary.out),
         ("Software", f"crackdist {__version__}"),
         ("Model", f"{summary.model.name} ({summary.model.fingerprint})"),
-        ("Model's terms", summary.model.terms),
+        ("Model's terms", _terms(summary)),
         ("Severity scheme", f"{scheme.name}, by {STATISTIC_NAMES[scheme.statistic]}: {_limits(scheme)}"),
         ("Scale from", _tally(Counter(photo["scale_source"] or "no scale" for photo in ok))),
         ("Masks from", _tally(Counter(photo["mask_source"] for photo in ok))),
@@ -85,7 +85,7 @@ def _coverage_notes(failed_count: int, summary: Summary) -> Iterator[Note]:
         yield Note(
             True,
             f"{counted(failed_count, 'photo')} could not be inspected.",
-            "Nothing is known about what failed photos show. Their causes are listed below.",
+            "Nothing is known about what failed photos show. The report lists the causes.",
         )
     if folders := summary.unreadable_folders:
         yield Note(
@@ -113,7 +113,7 @@ def _scale_notes(ok: list[Row], summary: Summary, scheme: SeverityScheme) -> Ite
     if unscaled_count := sum(photo["mm_per_px"] is None for photo in ok):
         yield Note(
             True,
-            f"No scale for {unscaled_count:,} of {counted(len(ok), 'inspected photo')}.",
+            f"No scale for {unscaled_count} of {counted(len(ok), 'inspected photo')}.",
             "Their figures are in pixels and have no grade, which does not mean harmless. "
             "Inspect again with --mm-per-px or another source of scale.",
         )
@@ -134,7 +134,7 @@ def _width_notes(cracks: pa.Table) -> Iterator[Note]:
     if bound_count := pc.sum(is_upper_bound(cracks)).as_py():
         yield Note(
             True,
-            f"Width is only an upper bound (≤) for {bound_count:,} of {counted(len(cracks), 'crack')}.",
+            f"Width is only an upper bound for {bound_count} of {counted(len(cracks), 'crack')}.",
             "They are too fine for the photo, or only their mask could be measured. "
             "Where the bound is above the lowest limit, the grade is undetermined.",
         )
@@ -150,6 +150,10 @@ def _picture_notes(ok: list[Row]) -> Iterator[Note]:
         )
 
 
+def _terms(summary: Summary) -> str:
+    return summary.model.terms or "none are stated in its file."
+
+
 def _limits(scheme: SeverityScheme) -> str:
     return "low up to {:g} mm, moderate up to {:g} mm, severe above".format(*scheme.limits_mm)
 
@@ -160,5 +164,5 @@ def _tally(counts: dict[str, int], noun: str = "photo") -> str:
 
 def _examples(names: Iterable[str]) -> str:
     listed = list(names)
-    rest = f" and {len(listed) - _EXAMPLES:,} more (see summary.json)" if len(listed) > _EXAMPLES else ""
+    rest = f" and {len(listed) - _EXAMPLES} more (see summary.json)" if len(listed) > _EXAMPLES else ""
     return ", ".join(listed[:_EXAMPLES]) + rest

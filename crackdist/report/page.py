@@ -92,7 +92,7 @@ def write_page(result_dir: PathLike | Location) -> Page:
         photo["details"] = details_by_path.get(photo["path"])
         photo["pictures"] = photo["pictures"] if photo["pictures"] in kept_pictures else None
     data: dict[str, Any] = {"reference": reference, **_page_data(photos, cracks, summary, scheme)}
-    (result / PAGE_FILE).write_bytes(_html(data))
+    _write_if_changed(result / PAGE_FILE, _html(data))
     details = result / DETAILS_FOLDER
     remove_scripts(details, stored_scripts(details).difference(details_by_path.values()))
     warnings = ["{headline} {detail}".format(**note) for note in data["notes"] if note["is_warning"]]
@@ -103,6 +103,11 @@ def refresh_report(result_dir: PathLike | Location) -> None:
     """Bring an existing page up to date, so that a run without a report leaves no stale one."""
     if (Location.parse(result_dir) / PAGE_FILE).exists():
         write_report(result_dir)
+
+
+def _write_if_changed(file: Location, content: bytes) -> None:
+    if not file.file_info() or file.read_bytes() != content:
+        file.write_bytes(content)
 
 
 def _read_crack_widths(result: Location, scheme: SeverityScheme) -> pa.Table:

@@ -17,7 +17,7 @@ from crackdist.survey.schemas import Row
 from crackdist.survey.summary import Summary
 
 # Columns of `photos` that serve reruns and the page, and tell a reader nothing.
-BOOKKEEPING_COLUMNS = frozenset(
+_BOOKKEEPING_COLUMNS = frozenset(
     {
         "file_hash",
         "file_size_bytes",
@@ -86,7 +86,7 @@ def read_photo_cracks(result: Location, part: str) -> dict[str, PhotoCracks]:
         pc.list_flatten(branches[column]).to_numpy()
         for column in ("x_px", "y_px", "width_px", "width_measured")
     ]
-    cracks = cracks.append_column("width_is_upper_bound", is_upper_bound(cracks))
+    cracks = with_upper_bounds(cracks)
     crack_rows = _rows_by_path(cracks)
     return {
         path: PhotoCracks(
@@ -104,8 +104,12 @@ def is_upper_bound(cracks: pa.Table) -> pa.ChunkedArray:
     return pc.or_(cracks["below_resolution"], pc.equal(cracks["width_source"], "mask"))
 
 
+def with_upper_bounds(cracks: pa.Table) -> pa.Table:
+    return cracks.append_column("width_is_upper_bound", is_upper_bound(cracks))
+
+
 def without_bookkeeping(photos: pa.Table) -> pa.Table:
-    return photos.select([name for name in photos.column_names if name not in BOOKKEEPING_COLUMNS])
+    return photos.select([name for name in photos.column_names if name not in _BOOKKEEPING_COLUMNS])
 
 
 def json_ready(table: pa.Table) -> pa.Table:

@@ -66,7 +66,7 @@ def test_opens_on_the_worst_crack_with_the_whole_survey_stated(page):
     for selector, words in {
         "#key-figures": r"inspected6With cracks5Cracks6Widest with a scale1.60\smm",
         "#crack": r"Crack 2 Severe.*Length28\smmArea45\smm²Orientation45°",
-        "#photo-table": r"bound.jpgUndetermined≤\s0.91\smm.*unscaled.jpgNo scale30.0\spx",
+        "#photo-table": r"bound.jpgUndetermined≤\s0.91\smm.*unscaled.jpgNot graded30.0\spx",
         "#histograms": "5 cracks by 95th-percentile width, in mm.*1 crack by .* pixels",
         "#failure-table": "broken.jpg is cut short",
         "#cautions": "Overlapping photos count a crack more than once",
@@ -86,7 +86,7 @@ def test_sorting_keeps_units_apart_and_filters_combine(page):
     assert listed(page) == ["bound", "deck/severe", "unscaled"]
     page.fill("#name-filter", "D.JPG")
     assert listed(page) == ["bound", "unscaled"]
-    page.select_option("#kind-filter", "No scale (1)")
+    page.select_option("#kind-filter", "Not graded (1)")
     expect(page.locator("#photo-name")).to_contain_text("unscaled.jpg")
     page.fill("#name-filter", "nothing")
     expect(page.locator("#photo")).to_be_hidden()

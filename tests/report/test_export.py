@@ -31,6 +31,7 @@ def test_csv_holds_the_tables_figures(mixed_survey):
         columns = ["path", "length_px", "length_mm", "max_width_mm", "area_mm2", "severity"]
         pd.testing.assert_frame_equal(exported[columns], table[columns], check_dtype=False)
         assert "file_hash" not in exported
+    assert exported.path[exported.width_is_upper_bound].tolist() == ["bound.jpg"]
 
 
 def test_csv_keeps_names_as_text(tmp_path):

@@ -64,7 +64,7 @@ def test_every_gap_in_a_survey_is_stated(tmp_path):
         "No scale for 1 of 2",
         "1 photo cannot resolve the lowest limit, 0.3 mm",
         "a, b, c and 1 more",
-        "upper bound (≤) for 1 of 2 cracks",
+        "upper bound for 1 of 2 cracks",
         "again with --report",
     ]
     for words, warning in zip(expected, warnings, strict=True):

@@ -49,13 +49,20 @@ function edgeMarks(crack, normalDeg, size) {
 function closeUp({ photo, pictures }, crack) {
   const picture = pictures?.close_ups[crack.crack_id];
   if (!picture) {
-    return hint(pictures ? "No close-up: a photo keeps them for its widest cracks, up to 500." : "No close-up.");
+    return hint(
+      pictures ? "No close-up: a photo keeps them for its widest cracks, up to 500." : "No close-up.",
+    );
   }
   const [left, top, width, height] = picture.box_xywh;
   const label = `Close-up of crack ${crack.crack_id} at its widest point`;
   const drawing = svg(
     "svg",
-    { class: "picture", viewBox: `${left - 0.5} ${top - 0.5} ${width} ${height}`, role: "img", "aria-label": label },
+    {
+      class: "picture",
+      viewBox: `${left - 0.5} ${top - 0.5} ${width} ${height}`,
+      role: "img",
+      "aria-label": label,
+    },
     pictureImage(picture),
     svg("g", { class: "overlay" }, edgeMarks(crack, picture.normal_deg, Math.max(width, height) / 16)),
   );
@@ -92,7 +99,10 @@ function widthProfile(photo, crack) {
     ...plot.place(inUnits(photo, point.along), inUnits(photo, widthPx)),
   });
   const offWidest = (point) => Math.hypot(point.x - crack.widest_x_px, point.y - crack.widest_y_px);
-  const widest = placed(points.reduce((a, b) => (offWidest(b) < offWidest(a) ? b : a)), crack.max_width_px);
+  const widest = placed(
+    points.reduce((a, b) => (offWidest(b) < offWidest(a) ? b : a)),
+    crack.max_width_px,
+  );
   const limits = unitOf(photo) === "mm" ? survey.scheme.limits_mm.filter((limit) => limit < top) : [];
   const drawing = plot.draw(`Width along crack ${crack.crack_id}`, [
     ...plot.yAxis(ticksUpTo(top, 5), brief),

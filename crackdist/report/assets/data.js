@@ -14,7 +14,8 @@ const survey = JSON.parse(byId("report-data").textContent);
 const photos = rowsOf(survey.photos); // worst first
 photos.forEach((photo, place) => {
   photo.place = place;
-  photo.grade = photo.status === "ok" ? (photo.severity ?? "ungraded") : "failed";
+  const gradeWithoutScale = photo.crack_count ? "ungraded" : "none";
+  photo.grade = photo.status === "ok" ? (photo.severity ?? gradeWithoutScale) : "failed";
 });
 
 const FILES_KEPT = 40;

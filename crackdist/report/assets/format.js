@@ -6,7 +6,7 @@ const GRADE_NAMES = {
   moderate: "Moderate",
   low: "Low",
   none: "No cracks",
-  ungraded: "No scale",
+  ungraded: "Not graded",
   failed: "Failed",
 };
 const NOT_KNOWN = "–";

@@ -3,7 +3,12 @@
 function histogramBar(plot, { unit, edges, measured, bounds }, bin) {
   const block = (from, to, name) => {
     const [corner, opposite] = [plot.place(bin + 0.06, to), plot.place(bin + 0.94, from)];
-    return svg("rect", { class: name, ...corner, width: opposite.x - corner.x, height: opposite.y - corner.y });
+    return svg("rect", {
+      class: name,
+      ...corner,
+      width: opposite.x - corner.x,
+      height: opposite.y - corner.y,
+    });
   };
   const count = measured[bin] + bounds[bin];
   const top = plot.place(bin + 0.5, count);
@@ -14,7 +19,8 @@ function histogramBar(plot, { unit, edges, measured, bounds }, bin) {
     svg("title", {}, `${range}: ${whole(measured[bin])} measured, ${counted(bounds[bin], "upper bound")}`),
     block(0, measured[bin], "bar"),
     block(measured[bin], count, "bar bound"),
-    count > 0 && svg("text", { class: "count", x: top.x, y: top.y - 4, "text-anchor": "middle" }, whole(count)),
+    count > 0 &&
+      svg("text", { class: "count", x: top.x, y: top.y - 4, "text-anchor": "middle" }, whole(count)),
   );
 }
 
@@ -31,13 +37,18 @@ function histogram(chart) {
   const counts = measured.map((count, bin) => count + bounds[bin]);
   const top = 1.15 * Math.max(...counts);
   const plot = new Plot([600, survey.histograms.length > 1 ? 170 : 290], counts.length, top);
-  const total = counted(counts.reduce((sum, count) => sum + count), "crack");
+  const total = counted(
+    counts.reduce((sum, count) => sum + count),
+    "crack",
+  );
   const title = `${total} by ${survey.scheme.statistic_name}, in ${unit === "mm" ? "mm" : "pixels (no scale)"}.`;
   const drawing = plot.draw(title, [
     ...plot.yAxis(ticksUpTo(top, 5, 1), whole),
     ...counts.map((_, bin) => histogramBar(plot, chart, bin)),
     ...edges.map((edge, bin) => plot.xLabel(bin, brief(edge))),
-    ...limits.flatMap((limit, index) => limitLine(plot, edges.indexOf(limit), ["moderate ›", "severe ›"][index])),
+    ...limits.flatMap((limit, index) =>
+      limitLine(plot, edges.indexOf(limit), ["moderate ›", "severe ›"][index]),
+    ),
   ]);
   const caption = [title, " Bins widen to the right.", bounds.some(Boolean) && " Pale: upper bounds."];
   return html("figure", {}, drawing, html("figcaption", { class: "hint" }, caption));

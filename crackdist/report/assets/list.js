@@ -6,7 +6,10 @@ const figureKey = (photo, pixels) => [pixels ? Number(unitOf(photo) === "px") : 
 /** A long path wraps before its file name, not within it. */
 function pathParts(path) {
   const start = path.lastIndexOf("/") + 1;
-  return [html("span", { class: "quiet" }, path.slice(0, start)), html("span", { class: "file" }, path.slice(start))];
+  return [
+    html("span", { class: "quiet" }, path.slice(0, start)),
+    html("span", { class: "file" }, path.slice(start)),
+  ];
 }
 
 const NAME_COLUMN = {
@@ -43,10 +46,7 @@ const PHOTO_COLUMNS = [
 const KINDS = [
   ["All", () => true],
   ["With cracks", (photo) => photo.crack_count > 0],
-  ...Object.entries(GRADE_NAMES).map(([grade, name]) => [
-    name,
-    (photo) => (grade === "none" ? photo.crack_count === 0 : photo.grade === grade),
-  ]),
+  ...Object.entries(GRADE_NAMES).map(([grade, name]) => [name, (photo) => photo.grade === grade]),
 ]
   .map(([name, holds]) => ({ name, holds, count: photos.filter(holds).length }))
   .filter((kind, index) => index === 0 || kind.count);
@@ -67,7 +67,9 @@ class PhotoList {
     });
     this.table.setRows(photos);
     byId("width-filter-unit").textContent = this.unit;
-    byId("kind-filter").append(...KINDS.map(({ name, count }) => html("option", {}, `${name} (${whole(count)})`)));
+    byId("kind-filter").append(
+      ...KINDS.map(({ name, count }) => html("option", {}, `${name} (${whole(count)})`)),
+    );
     byId("filters").oninput = () => this.filter();
   }
 
@@ -102,7 +104,9 @@ class PhotoList {
       kind !== KINDS[0] && `only “${kind.name}”`,
       name && `only names with “${name}”`,
       minWidth && `only from ${minWidth} ${this.unit} wide`,
-      isWorstFirst ? "worst first" : `by ${sortColumn.title.toLowerCase()}, ${ascending ? "rising" : "falling"}`,
+      isWorstFirst
+        ? "worst first"
+        : `by ${sortColumn.title.toLowerCase()}, ${ascending ? "rising" : "falling"}`,
     ]
       .filter(Boolean)
       .join("; ");

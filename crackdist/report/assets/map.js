@@ -27,7 +27,10 @@ function boxAround(points) {
 
 // Round caps make dots of lines without length, and one path draws thousands at once.
 const dots = (points, name) =>
-  svg("path", { class: `dots ${name}`, d: points.map(({ x, y }) => `M${x.toFixed(2)} ${y.toFixed(2)}h0`).join("") });
+  svg("path", {
+    class: `dots ${name}`,
+    d: points.map(({ x, y }) => `M${x.toFixed(2)} ${y.toFixed(2)}h0`).join(""),
+  });
 
 function showMapScale(metresPerPixel) {
   const metres = roundBelow(120 * metresPerPixel);
@@ -46,11 +49,15 @@ class PositionMap {
       return;
     }
     const grades = Object.keys(GRADE_NAMES).filter((grade) => placed.some((photo) => photo.grade === grade));
-    const layer = (grade) => dots(this.points.filter(({ photo }) => photo.grade === grade), `grade-${grade}`);
+    const layer = (grade) =>
+      dots(
+        this.points.filter(({ photo }) => photo.grade === grade),
+        `grade-${grade}`,
+      );
     byId("map").append(...grades.map(layer).reverse(), this.marker);
     byId("map").classList.toggle("crowded", placed.length > 500);
     byId("map-caption").append(
-      `${whole(placed.length)} of ${counted(photos.length, "photo")}, where the camera was. North is up.`,
+      `${whole(placed.length)} of ${counted(photos.length, "photo")}. North is up. A point is a camera's place, or a raster's centre.`,
       html("span", { class: "grade-counts" }, grades.map(gradeBadge)),
     );
     this.zoom = new Zoom(byId("map"), byId("map-buttons"), {
@@ -65,6 +72,8 @@ class PositionMap {
 
   mark(photo) {
     const point = this.points.find((each) => each.photo === photo);
-    this.marker.replaceChildren(...(point ? [dots([point], "ring"), dots([point], `grade-${photo.grade}`)] : []));
+    this.marker.replaceChildren(
+      ...(point ? [dots([point], "ring"), dots([point], `grade-${photo.grade}`)] : []),
+    );
   }
 }

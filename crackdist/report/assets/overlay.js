@@ -69,7 +69,14 @@ function overlayLayers({ photo, cracks, pictures }) {
       { class: "overlay" },
       svg("g", { class: "highlight" }),
       svg("path", { class: "casing", d: cracksPath(cracks) }),
-      svg("g", { class: "lines" }, pathsByClass(cracks.flatMap((crack) => crack.branches), classOf)),
+      svg(
+        "g",
+        { class: "lines" },
+        pathsByClass(
+          cracks.flatMap((crack) => crack.branches),
+          classOf,
+        ),
+      ),
       cracks.slice(0, LABELLED_CRACKS).map((crack) => crackLabel(photo, crack)),
     ),
   ];

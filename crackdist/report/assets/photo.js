@@ -28,7 +28,9 @@ function photoMessages({ photo, isWhole }) {
     photo.error,
     photo.scale_note && `Scale: ${photo.scale_note}`,
     !isWhole && "Part of this report is missing. Keep its folder whole, or run crackdist report again.",
-    photo.status === "ok" && !photo.pictures && "No picture. To add it, run crackdist inspect again with --report.",
+    photo.status === "ok" &&
+      !photo.pictures &&
+      "No picture. To add it, run crackdist inspect again with --report.",
   ];
   return texts.filter(Boolean).map(message);
 }
@@ -71,7 +73,7 @@ class PhotoPane {
     byId("legend").replaceChildren(...legendItems(photo));
     const reduction = pictures?.overview.reduction;
     byId("viewer-hint").textContent =
-      "Scroll or + − to zoom, drag or arrow keys to move, O for the overlay." +
+      "Zoom: wheel or + −. Move: drag or arrows. Overlay: O." +
       (reduction > 1 ? ` Kept at 1/${reduction} size; close-ups have every pixel.` : "");
     this.zoom.cover(photoBox(photo), 100);
   }
@@ -86,13 +88,13 @@ class PhotoPane {
       label: "Cracks",
       columns: crackColumns(photo),
       sortTitle: "Severity",
-      onSelect: (crack) => this.showCrack(crack),
+      onSelect: (crack, options) => this.showCrack(crack, options),
     });
     this.table.setRows(cracks);
     this.table.select(cracks[0]);
   }
 
-  showCrack(crack) {
+  showCrack(crack, { keepsView = false } = {}) {
     const [x, y] = [crack.widest_x_px, crack.widest_y_px];
     byId("crack").replaceChildren(...crackPanel(this.view, crack));
     byId("viewer")
@@ -102,13 +104,12 @@ class PhotoPane {
         svg("circle", { cx: x, cy: y }),
         crackLabel(this.view.photo, crack),
       );
-    if (!this.isPicking) this.zoom.moveTo({ x, y });
+    if (keepsView) this.zoom.subject = null;
+    else this.zoom.follow({ x, y });
   }
 
   pickCrack(at) {
     const crack = this.zoom.nearest(at, this.view.cracks, (each) => each.branches.flat());
-    this.isPicking = true; // the view stays where the user put it
-    if (crack) this.table.select(crack);
-    this.isPicking = false;
+    if (crack) this.table.select(crack, { keepsView: true });
   }
 }

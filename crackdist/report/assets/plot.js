@@ -23,7 +23,10 @@ class Plot {
   yAxis(ticks, textOf) {
     return ticks.flatMap((tick) => {
       const { x, y } = this.place(0, tick);
-      return [this.level(tick, "rule"), svg("text", { x: x - 6, y: y + 4, "text-anchor": "end" }, textOf(tick))];
+      return [
+        this.level(tick, "rule"),
+        svg("text", { x: x - 6, y: y + 4, "text-anchor": "end" }, textOf(tick)),
+      ];
     });
   }
 

@@ -1,9 +1,9 @@
 // What only paper has: the schedule, and a sheet for each of the first photos. Both follow the list.
 
 const PRINTED_ROWS = 1000;
-const CRACK_ROWS_PER_SHEET = 8;
+const CRACK_ROWS_PER_SHEET = 6;
 const CLOSE_UPS_PER_SHEET = 3;
-const SHEET_PICTURE_WH = [680, 380];
+const SHEET_PICTURE_WH = [680, 340];
 
 function printedTable(columns, rows, limit, noun) {
   const rest = `The first ${whole(limit)} of ${counted(rows.length, noun)}. crackdist export lists them all.`;
@@ -20,7 +20,8 @@ function sheet(view) {
     { title: "Orientation", class: "number", cell: orientationText },
     { title: "Pattern", cell: (crack) => crack.pattern },
   ];
-  const detail = (crack) => html("div", {}, crackHeading(crack), closeUp(view, crack), widthProfile(photo, crack));
+  const detail = (crack) =>
+    html("div", {}, crackHeading(crack), closeUp(view, crack), widthProfile(photo, crack));
   return html(
     "article",
     { class: "sheet" },
@@ -83,7 +84,9 @@ class Printout {
       ...(cracked.length ? printedTable(PHOTO_COLUMNS, cracked, PRINTED_ROWS, "photo") : []),
     );
     byId("printed-failures").replaceChildren(
-      ...(failures.length ? printedTable(FAILURE_COLUMNS, failures, PRINTED_ROWS, "failure") : [hint("None.")]),
+      ...(failures.length
+        ? printedTable(FAILURE_COLUMNS, failures, PRINTED_ROWS, "failure")
+        : [hint("None.")]),
     );
     byId("sheets").replaceChildren(...views.map(sheet));
     byId("sign-off-scope").textContent =

@@ -6,11 +6,19 @@ const failures = [
 ];
 const FAILURE_COLUMNS = [
   NAME_COLUMN,
-  { title: "Cause", class: "name", cell: (row) => row.error, key: (row) => [0, row.error ?? ""], ascending: true },
+  {
+    title: "Cause",
+    class: "name",
+    cell: (row) => row.error,
+    key: (row) => [0, row.error ?? ""],
+    ascending: true,
+  },
 ];
 
 function daysText(verb, name) {
-  const days = [...new Set(photos.filter((photo) => photo[name]).map((photo) => photo[name].slice(0, 10)))].sort();
+  const days = [
+    ...new Set(photos.filter((photo) => photo[name]).map((photo) => photo[name].slice(0, 10))),
+  ].sort();
   return days.length > 1 ? `${verb} ${days[0]} to ${days.at(-1)}` : days.length ? `${verb} ${days[0]}` : null;
 }
 

@@ -4,13 +4,30 @@
 const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 
 const tableRow = (columns, row) =>
-  html("tr", {}, columns.map((column) => html("td", { class: column.class }, column.cell(row))));
+  html(
+    "tr",
+    {},
+    columns.map((column) => html("td", { class: column.class }, column.cell(row))),
+  );
 
 const headCell = (column, content) => html("th", { scope: "col", class: column.class }, content);
 
 function plainTable(columns, rows) {
-  const head = html("tr", {}, columns.map((column) => headCell(column, column.title)));
-  return html("table", {}, html("thead", {}, head), html("tbody", {}, rows.map((row) => tableRow(columns, row))));
+  const head = html(
+    "tr",
+    {},
+    columns.map((column) => headCell(column, column.title)),
+  );
+  return html(
+    "table",
+    {},
+    html("thead", {}, head),
+    html(
+      "tbody",
+      {},
+      rows.map((row) => tableRow(columns, row)),
+    ),
+  );
 }
 
 function sortedBy(rows, column, ascending) {
@@ -33,7 +50,10 @@ class ListTable {
     this.heads = columns.map((column) =>
       headCell(column, html("button", { onclick: () => this.sortBy(column) }, column.title)),
     );
-    this.body = html("tbody", onSelect ? { class: "selectable", onkeydown: (event) => this.onKey(event) } : {});
+    this.body = html(
+      "tbody",
+      onSelect ? { class: "selectable", onkeydown: (event) => this.onKey(event) } : {},
+    );
     const head = html("thead", {}, html("tr", {}, this.heads));
     const table = html("table", { "aria-label": label }, head, this.body);
     this.scroller = html("div", { class: "scroller" }, table);
@@ -92,13 +112,13 @@ class ListTable {
     }
   }
 
-  select(row) {
+  select(row, options) {
     this.selected = row;
     const index = this.rows.indexOf(row);
     if (index >= 0 && !this.elements.has(row)) this.showPage(index - (index % ListTable.PAGE_SIZE));
     this.markSelected();
     if (index >= 0) this.reveal(this.elements.get(row));
-    this.onSelect(row);
+    this.onSelect(row, options);
   }
 
   /** Scrolls the list alone; scrollIntoView would move the whole page too. */

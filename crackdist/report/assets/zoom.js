@@ -26,6 +26,7 @@ class Zoom {
   /** Shows all of `box`, and lets the view shrink until `smallestSpan` fills it. */
   cover(box, smallestSpan) {
     this.box = box;
+    this.subject = null;
     this.maxFactor = Math.max(Math.max(box[2], box[3]) / smallestSpan, 1);
     this.fit();
   }
@@ -45,14 +46,24 @@ class Zoom {
     this.apply();
   }
 
-  zoomBy(ratio, about = this.centre) {
+  zoomBy(ratio, about = this.subject ?? this.centre) {
     const before = this.factor;
     this.factor = clamp(before * ratio, 1, this.maxFactor);
     const kept = before / this.factor;
-    this.moveTo({ x: about.x + (this.centre.x - about.x) * kept, y: about.y + (this.centre.y - about.y) * kept });
+    this.moveTo({
+      x: about.x + (this.centre.x - about.x) * kept,
+      y: about.y + (this.centre.y - about.y) * kept,
+    });
+  }
+
+  /** Brings a point into view. Keys and buttons then zoom on it, until the user moves elsewhere. */
+  follow(point) {
+    this.subject = point;
+    this.moveTo(point);
   }
 
   panBy(rightPx, downPx) {
+    this.subject = null;
     this.moveTo({ x: this.centre.x + rightPx * this.unit, y: this.centre.y + downPx * this.unit });
   }
 
@@ -74,6 +85,7 @@ class Zoom {
   onWheel(event) {
     if (this.factor === 1 && event.deltaY >= 0) return; // the page scrolls on
     event.preventDefault();
+    this.subject = null;
     const steps = clamp(event.deltaY / (event.deltaMode ? 3 : 100), -1, 1);
     this.zoomBy(Zoom.STEP ** -steps, this.pointOf(event));
   }
