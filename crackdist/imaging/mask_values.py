@@ -4,7 +4,7 @@ import re
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import ImageColor
 
 from crackdist.errors import InputError
@@ -103,7 +103,7 @@ def _visible_values(raster: Raster) -> np.ndarray:
     if painted.all():
         return values
     if painted.mean() < _MAX_BRUSH_SHARE:  # strokes on a transparent layer, which may be black
-        paper = 255 if painted.any() and not values[painted].any() else 0
+        paper: ArrayLike = 255 if painted.any() and not values[painted].any() else 0
     else:
         paper = np.median(spread_sample(values, painted), axis=0)
     return np.where(

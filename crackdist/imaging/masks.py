@@ -32,7 +32,7 @@ def decode_mask(
     try:
         stored = find_crack_pixels(raster, crack_value)
     except UnreadableMask as error:
-        raise type(error)(f"The mask {name} {error}") from error
+        raise type(error)(f"{name} {error}") from error
     return fit_mask(stored, name, size_wh, photo, raster.metadata.orientation)
 
 
@@ -50,7 +50,7 @@ def fit_mask(
     fitting = [turn for turn in turns if _fits(upright_size_wh(width, height, turn), size_wh)]
     if not fitting:
         raise UnreadableMask(
-            f"The mask {name} is {width}×{height}, but its photo is {size_wh[0]}×{size_wh[1]} when upright. "
+            f"{name} is {width}×{height}, but its photo is {size_wh[0]}×{size_wh[1]} when upright. "
             "Save it upright, at the photo's size or at half of it."
         )
     if photo is None or len(fitting) == 1:

@@ -80,4 +80,10 @@ def _undeclared_collars(raster: Raster) -> list[NDArray[np.bool_]]:
             for seed in seeds:
                 cv2.floodFill(flooded, None, seed, (2,))
             collars.append(flooded == 2)
-    return collars
+    return [collar for collar in collars if _is_border(collar)]
+
+
+def _is_border(region: NDArray[np.bool_]) -> bool:
+    """Neither a black crack that runs into a corner, nor the plain white ground of a drawing."""
+    frame = np.concatenate([region[0], region[-1], region[:, 0], region[:, -1]])
+    return bool(frame.mean() > 0.05 and np.count_nonzero(region) < 0.9 * region.size)

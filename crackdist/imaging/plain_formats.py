@@ -1,6 +1,7 @@
 """WebP, BMP, GIF, PGM, PPM and palette PNG, through Pillow."""
 
 import io
+from collections.abc import Callable
 
 import numpy as np
 from PIL import BmpImagePlugin, GifImagePlugin, Image, PngImagePlugin, PpmImagePlugin, WebPImagePlugin
@@ -9,7 +10,7 @@ from crackdist.imaging.exif import read_exif
 from crackdist.imaging.raster import Raster, several_pictures, upright_size_wh
 
 # Opened by class, because Image.open refuses anything over 179 MP.
-_OPENER_BY_FIRST_BYTE = {
+_OPENER_BY_FIRST_BYTE: dict[bytes, Callable[[io.BytesIO], Image.Image]] = {
     b"B": BmpImagePlugin.BmpImageFile,
     b"G": GifImagePlugin.GifImageFile,
     b"P": PpmImagePlugin.PpmImageFile,

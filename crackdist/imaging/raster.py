@@ -43,7 +43,7 @@ def upright_size_wh(width: int, height: int, orientation: int) -> tuple[int, int
 
 def turn_upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
     """Apply an EXIF orientation to uint8 pixels, which may be overwritten."""
-    pixels = cv2.transpose(pixels) if orientation >= 5 else np.require(pixels, requirements="CW")
+    pixels = cv2.transpose(pixels) if orientation >= 5 else np.require(pixels, requirements=["C", "W"])
     flip = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}.get(orientation)
     return pixels if flip is None else cv2.flip(pixels, flip, dst=pixels)
 

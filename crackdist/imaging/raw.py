@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
+from tifffile import TiffFileError
+
 from crackdist.imaging import jpeg, tiff
 from crackdist.imaging.exif import read_exif
 from crackdist.imaging.photo import MissingDecoder, PhotoMetadata, UnreadablePhoto
@@ -25,7 +27,8 @@ def read_size_wh(data: bytes) -> tuple[int, int]:
 
 def read_raster(data: bytes) -> Raster:
     if data.startswith(tiff.SIGNATURES):
-        tiff.require_intact(data)
+        with suppress(TiffFileError):  # makers bend the format; LibRaw has the last word on that
+            tiff.require_intact(data)
     with _open(data) as raw:
         # Automatic brightness would push a plain concrete wall to white.
         rgb = raw.postprocess(use_camera_wb=True, no_auto_bright=True, gamma=_SRGB_CURVE)

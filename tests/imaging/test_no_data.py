@@ -59,6 +59,12 @@ def test_black_inside_a_mosaic_is_picture():
     assert np.array_equal(decode_photo(geotiff_file(rgb, *UTM), "a").valid, INSIDE)
 
 
+@pytest.mark.parametrize("ground", [150, 255])
+def test_a_black_crack_from_a_corner_is_no_border(ground):
+    rgb = cv2.line(np.full_like(WALL, ground), (0, 0), (299, 199), (0, 0, 0), 5)
+    assert decode_photo(geotiff_file(rgb, *UTM), "a").valid is None
+
+
 def test_validity_turns_with_the_picture():
     rgba = STORED[6](np.dstack([WALL, INSIDE * np.uint8(255)]))
     assert np.array_equal(

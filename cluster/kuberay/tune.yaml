@@ -1,0 +1,47 @@
+# Searches the training settings, one GPU to a trial.
+apiVersion: ray.io/v1
+kind: RayJob
+metadata:
+  name: crackdist-tune
+  namespace: crackdist
+spec:
+  entrypoint: >-
+    python /home/ray/app/jobs/tune.py --model pointrend
+    --data s3://YOUR_BUCKET/labelled --out s3://YOUR_BUCKET/models/tuned --workers 1 --trials 24
+  backoffLimit: 2 # a retry resumes the search
+  shutdownAfterJobFinishes: true
+  ttlSecondsAfterFinished: 300
+  rayClusterSpec:
+    rayVersion: "2.61.0"
+    authOptions: {mode: token}
+    enableInTreeAutoscaling: true
+    headGroupSpec:
+      rayStartParams: {}
+      template:
+        spec:
+          serviceAccountName: crackdist
+          containers:
+            - name: ray-head
+              image: YOUR_REGISTRY/crackdist:latest
+              # Ray does not tell a job how far the cluster can grow.
+              env:
+                - {name: CRACKDIST_MAX_GPUS, value: "4"}
+                - {name: CRACKDIST_MAX_CPUS, value: "30"}
+              resources:
+                limits: {cpu: "2", memory: 8Gi}
+    workerGroupSpecs:
+      - groupName: gpu
+        replicas: 0
+        minReplicas: 0
+        maxReplicas: 4
+        rayStartParams: {}
+        template:
+          spec:
+            serviceAccountName: crackdist
+            tolerations:
+              - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+            containers:
+              - name: ray-worker
+                image: YOUR_REGISTRY/crackdist:latest
+                resources:
+                  limits: {cpu: "7", memory: 26Gi, nvidia.com/gpu: 1}
