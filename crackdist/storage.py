@@ -20,6 +20,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 PARTIAL_SUFFIX = ".partial"
+UNKNOWN_VERSION = "unknown"  # of a file that is listed but cannot be reached, such as a broken link
 _ACCESS_ERRORS = {errno.EACCES, errno.EPERM, errno.EROFS, errno.EISDIR, errno.ENOTDIR, errno.EEXIST}
 
 
@@ -215,7 +216,7 @@ def _walk(
                 if entry.is_dir(follow_symlinks=False):
                     folders.append((f"{path}/", ancestors))  # to be reported as unreadable
                 else:
-                    yield FileInfo(path, 0, "unreadable")
+                    yield FileInfo(path, 0, UNKNOWN_VERSION)
                 continue
             if stat.S_ISDIR(status.st_mode) and not leave_out(path):
                 folders.append((f"{path}/", (*ancestors, real_path)))

@@ -54,9 +54,14 @@ def part_name(number: int) -> str:
     return f"part-{number:05d}.parquet"
 
 
-def list_parts(result: Location) -> list[str]:
-    names = (file.relative_path for file in (result / "photos").list_files())
-    return [name for name in names if re.fullmatch(r"part-\d+\.parquet", name)]
+def part_number(name: str) -> int | None:
+    match = re.fullmatch(r"part-(\d+)\.parquet", name)
+    return int(match[1]) if match else None
+
+
+def list_parts(result: Location, table: str = "photos") -> list[str]:
+    names = (file.relative_path for file in (result / table).list_files())
+    return [name for name in names if part_number(name) is not None]
 
 
 def read_part(result: Location, table: str, part: str, columns: Sequence[str] | None = None) -> pa.Table:

@@ -62,6 +62,7 @@ class Summary(BaseModel):
     finished_at: datetime | None = None
     model: ModelFacts
     settings: dict[str, Any]
+    remembered: dict[str, Any] = {}  # options that this run left out and took from earlier ones
     counts: Counts = Counts()
     throughput: Throughput = Throughput()
     failures: list[Failure] = []

@@ -1,0 +1,156 @@
+"""Which files of a source are photos, and which supplied mask belongs to which."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from crackdist.errors import InputError
+from crackdist.imaging.decode import is_photo_name
+from crackdist.storage import FileInfo, Location
+from crackdist.survey.state import STATE_FILE
+
+# Previews and deleted files, as cameras, desktops and network drives leave them.
+_LEFT_OUT_FOLDERS = {
+    *("thumbnails", ".thumbnails", "thumbnail", "thumbs", ".thumbs", ".thumb", "thm", "thmbnl", "@eadir"),
+    *(".@__thumb", "__macosx", ".appledouble", ".spotlight-v100", ".fseventsd", ".ipynb_checkpoints"),
+    *("$recycle.bin", "#recycle", "@recycle", "#snapshot", ".snapshot", "system volume information"),
+    "lost+found",
+}
+
+
+@dataclass
+class Source:
+    root: Location
+    photos: dict[str, FileInfo] = field(default_factory=dict)  # by the `path` of their rows
+    skipped_by_suffix: Counter[str] = field(default_factory=Counter)
+    unreadable_folders: dict[str, str] = field(default_factory=dict)
+    masks: dict[str, FileInfo] = field(default_factory=dict)
+    unmatched_masks: list[str] = field(default_factory=list)
+
+
+def as_text(name: str) -> str:
+    """A file name need not be UTF-8, but text in Parquet and JSON must be."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def find_photos(photos: Location, result: Location) -> Source:
+    """`photos` is a folder, or one photo."""
+    single = photos.file_info() if is_photo_name(photos.name) else None
+    source = Source(photos.parent if single else photos)
+    if source.root == result:
+        raise InputError(f"--out is the photos' own folder. Give it a new one, such as {result / 'results'}.")
+    for file in [single] if single else _list_source(source, result):
+        name = file.relative_path.rpartition("/")[2]
+        if is_photo_name(name) and not name.startswith("._"):
+            source.photos[as_text(file.relative_path)] = file
+        elif not name.startswith("._"):
+            source.skipped_by_suffix[as_text(PurePosixPath(name).suffix.lower() or name)] += 1
+    _require_photos(source)
+    return source
+
+
+def add_masks(source: Source, folder: Location) -> None:
+    """Pair a.jpg with a.jpg.png or else a.png, in any letter case. Masks in the source are not photos."""
+    files = [file for file in folder.list_files(leave_out=_is_left_out) if _is_mask_name(file.relative_path)]
+    if not files:
+        raise InputError(
+            f"There are no masks in {folder}. The mask of a.jpg is a.png or a.jpg.png. "
+            "To use the model alone, add --forget use-masks."
+        )
+    by_name: dict[str, list[FileInfo]] = defaultdict(list)
+    for file in files:
+        by_name[_comparable(_without_suffix(file.relative_path))].append(file)
+    if inside := folder.path_below(source.root):
+        source.photos = {
+            path: file for path, file in source.photos.items() if not path.startswith(f"{inside}/")
+        }
+    elif folder == source.root:
+        by_name = _masks_among_photos(source, by_name)
+    _require_photos(source)
+
+    owners: dict[FileInfo, str] = {}
+    for path, photo in source.photos.items():
+        name = _comparable(photo.relative_path)
+        if candidates := by_name.get(name) or by_name.get(_without_suffix(name)):
+            mask = _choose_mask(photo, candidates, folder)
+            if owners.setdefault(mask, path) != path:
+                raise InputError(
+                    f"{folder / mask.relative_path} could be the mask of {owners[mask]} or of {path}. "
+                    f"Name each mask after its photo's full name, such as {path}.png."
+                )
+            source.masks[path] = mask
+    unmatched = (file for candidates in by_name.values() for file in candidates if file not in owners)
+    source.unmatched_masks = sorted(as_text(file.relative_path) for file in unmatched)
+
+
+def _list_source(source: Source, result: Location) -> list[FileInfo]:
+    own_results = result.path_below(source.root)
+    files = source.root.list_files(
+        leave_out=lambda folder: folder == own_results or _is_left_out(folder),
+        on_unreadable=lambda folder, error: source.unreadable_folders.update(
+            {as_text(folder): as_text(str(error))}
+        ),
+    )
+    paths = [file.relative_path for file in files]
+    other_results = tuple(path.removesuffix(STATE_FILE) for path in paths if path.endswith(f"/{STATE_FILE}"))
+    return [file for file in files if not file.relative_path.startswith(other_results)]
+
+
+def _is_left_out(folder: str) -> bool:
+    name = folder.rpartition("/")[2].lower()
+    return name in _LEFT_OUT_FOLDERS or name.startswith(".trash")
+
+
+def _require_photos(source: Source) -> None:
+    if source.photos:
+        return
+    if source.unreadable_folders:
+        raise InputError(next(iter(source.unreadable_folders.values())))
+    if not source.root.exists():
+        raise InputError(f"{source.root} does not exist. Give the folder that holds the photos.")
+    others = ", ".join(f"{count} {suffix}" for suffix, count in source.skipped_by_suffix.most_common(5))
+    raise InputError(
+        f"There are no photos in {source.root}{f' (only {others})' if others else ''}. "
+        "Photos are JPEG, PNG, TIFF, WebP, BMP, HEIC or camera RAW files."
+    )
+
+
+def _is_mask_name(path: str) -> bool:
+    return is_photo_name(path) and not path.rpartition("/")[2].startswith("._")
+
+
+def _masks_among_photos(source: Source, by_name: dict[str, list[FileInfo]]) -> dict[str, list[FileInfo]]:
+    """In the photos' own folder, a mask is a PNG named after another photo."""
+    names = {_comparable(file.relative_path) for file in source.photos.values()}
+    names |= {_without_suffix(name) for name in names if not name.endswith(".png")}
+    masks = {name: list(filter(_is_png, files)) for name, files in by_name.items() if name in names}
+    for files in masks.values():
+        for file in files:
+            source.photos.pop(as_text(file.relative_path), None)
+    return masks
+
+
+def _choose_mask(photo: FileInfo, candidates: list[FileInfo], folder: Location) -> FileInfo:
+    exact_names = (photo.relative_path, _without_suffix(photo.relative_path))
+    candidates = list(filter(_is_png, candidates)) or candidates
+    candidates = [
+        file for file in candidates if _without_suffix(file.relative_path) in exact_names
+    ] or candidates
+    if len(candidates) > 1:
+        names = " and ".join(file.relative_path for file in candidates)
+        raise InputError(f"{names} in {folder} could each be the mask of {photo.relative_path}. Keep one.")
+    return candidates[0]
+
+
+def _is_png(file: FileInfo) -> bool:
+    return file.relative_path.lower().endswith(".png")
+
+
+def _without_suffix(path: str) -> str:
+    return path.rpartition(".")[0]
+
+
+def _comparable(path: str) -> str:
+    # macOS spells accents with combining marks.
+    return unicodedata.normalize("NFC", path).casefold()

@@ -1,0 +1,165 @@
+"""The order of a run: take the folder, finish what a killed run left, plan, inspect, publish, report."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from crackdist.errors import CrackdistError, InputError
+from crackdist.models.files import read_model
+from crackdist.report.page import PAGE_FILE, refresh_report, write_report
+from crackdist.report.pictures import remove_unused_pictures
+from crackdist.runtime.startup import refuse_job_copy
+from crackdist.segment.segmenter import prepare_model
+from crackdist.storage import Location
+from crackdist.survey.discovery import Source, add_masks, as_text, find_photos
+from crackdist.survey.engines import open_engine
+from crackdist.survey.helper import Helper
+from crackdist.survey.job import Job, Task, make_batches
+from crackdist.survey.ownership import Owner, own
+from crackdist.survey.plan import describe_tasks, plan_work
+from crackdist.survey.progress import progress_display
+from crackdist.survey.results import SUMMARY_FILE
+from crackdist.survey.settings import choose_options, make_settings
+from crackdist.survey.state import STATE_FILE, state_for
+from crackdist.survey.summary import ModelFacts, Summary, Throughput
+from crackdist.survey.tables import MASKS_FOLDER, Published, Tables
+from crackdist.survey.totals import add_totals
+
+
+@dataclass
+class Request:
+    """The arguments of `crackdist.inspect`, and when it was called."""
+
+    photos: Location
+    result: Location
+    given: dict[str, Any]
+    forget: Sequence[str]
+    retry_failed: bool
+    source_moved: bool
+    workers: int | None
+    device: str
+    address: str | None
+    progress: bool
+    clock_start: float
+
+
+def run_survey(request: Request, first_helper: Helper) -> Summary:
+    refuse_job_copy(request.result)
+    source = find_photos(request.photos, request.result)
+    with own(request.result) as owner:
+        return _Run(request, source, owner).finish(first_helper)
+
+
+class _Run:
+    def __init__(self, request: Request, source: Source, owner: Owner) -> None:
+        """Checks every input, and changes nothing: a mistyped option is not remembered."""
+        self._request, self._source, self._owner, self._result = request, source, owner, request.result
+        self._before = state_for(self._result, as_text(str(source.root)), request.source_moved)
+        options = choose_options(self._before.settings, request.given, request.forget)
+        self._settings = make_settings(options)
+        self._model = read_model(self._settings.model)
+        if self._settings.use_masks:
+            add_masks(source, self._masks_folder(Location(self._settings.use_masks)))
+        self._tasks, unmatched_rows = describe_tasks(source, self._settings, self._model.fingerprint)
+        self._state = self._before.model_copy(
+            update={"settings": options, "latest_run": self._before.next_run()}
+        )
+        self._summary = Summary(
+            source=self._state.source,
+            out=as_text(str(self._result)),
+            started_at=self._state.latest_run,
+            model=ModelFacts(
+                name=self._model.name, fingerprint=self._model.fingerprint, terms=self._model.info.terms
+            ),
+            settings=self._settings.model_dump(mode="json"),
+            remembered={name: value for name, value in options.items() if request.given.get(name) is None},
+            unmatched_scale_rows=unmatched_rows,
+        )
+
+    def finish(self, first_helper: Helper) -> Summary:
+        self._owner.write(self._result / STATE_FILE, self._state.as_bytes())
+        try:
+            self._write_summary()
+            self._bring_up_to_date(first_helper)
+        except Exception as error:
+            with contextlib.suppress(CrackdistError):  # the disk may be full, or the folder lost
+                self._write_summary(status="failed", complete=False, error=as_text(str(error)))
+            raise
+        self._state.latest_finished_run = self._state.latest_run
+        self._owner.write(self._result / STATE_FILE, self._state.as_bytes())
+        return self._summary
+
+    def _bring_up_to_date(self, first_helper: Helper) -> None:
+        result, request = self._result, self._request
+        tables = Tables(result, self._owner)
+        tables.publish(since=self._before.unfinished_since)
+        was_cut_short = self._before.latest_run != self._before.latest_finished_run
+        if was_cut_short:
+            tables.remove_half_written_files()
+
+        plan = plan_work(self._tasks, tables, self._source.root, self._settings, request.retry_failed)
+        tables.note_versions(plan.touched)
+        published = Published()
+        if plan.tasks:
+            self._inspect(plan.tasks, first_helper)
+            published = tables.publish(since=self._state.latest_run)
+            if missing := [task.path for task in plan.tasks if task.path not in published.paths]:
+                raise CrackdistError(f"{len(missing)} photos got no row, such as {missing[0]}. Run again.")
+        add_totals(
+            self._summary, result, self._source, tables.index, published, self._before.unfinished_since
+        )
+
+        page = result / PAGE_FILE
+        self._write_summary(
+            status="complete",
+            complete=True,
+            finished_at=datetime.now(UTC),
+            report=as_text(str(page)) if self._settings.report else None,
+        )
+        (write_report if self._settings.report else refresh_report)(result)
+        if published.paths or was_cut_short:
+            self._owner.confirm()
+            remove_unused_pictures(result, (row["pictures"] for row in tables.index.values()))
+
+    def _inspect(self, tasks: list[Task], first_helper: Helper) -> None:
+        request, batches = self._request, make_batches(tasks)
+        done = failed = pixels = 0
+        with open_engine(batches, request.workers, request.device, request.address, first_helper) as engine:
+            model = None if all(task.mask for task in tasks) else prepare_model(self._model, engine.device)
+            job = Job(self._source.root, self._result, self._state.latest_run, self._settings, model)
+            title = f"Inspecting ({engine.name}, {engine.workers} × {engine.device})"
+            with (
+                progress_display(len(tasks), title, request.progress) as show,
+                contextlib.closing(engine.run(job, batches)) as outcomes,
+            ):
+                for outcome in outcomes:
+                    done, failed, pixels = (
+                        done + outcome.photos,
+                        failed + outcome.failed,
+                        pixels + outcome.pixels,
+                    )
+                    show(done, failed)
+        seconds = time.monotonic() - request.clock_start
+        self._summary.throughput = Throughput(
+            engine=engine.name,
+            device=engine.device,
+            workers=engine.workers,
+            seconds=round(seconds, 2),
+            photos_per_second=round(done / seconds, 4),
+            megapixels_per_second=round(pixels / 1e6 / seconds, 4),
+        )
+
+    def _masks_folder(self, folder: Location) -> Location:
+        if folder.path_below(self._result / MASKS_FOLDER) is not None:
+            raise InputError(
+                f"Runs overwrite and remove the files in {self._result / MASKS_FOLDER}, so corrections there "
+                "would be lost. Copy the corrected masks to a folder of their own, for --use-masks."
+            )
+        return folder
+
+    def _write_summary(self, **changes: Any) -> None:
+        self._summary = self._summary.model_copy(update=changes)
+        self._owner.write(self._result / SUMMARY_FILE, self._summary.model_dump_json(indent=2).encode())

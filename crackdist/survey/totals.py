@@ -1,0 +1,62 @@
+"""The counts and failures of a finished run."""
+
+from collections import Counter
+from datetime import datetime
+
+from crackdist.storage import Location
+from crackdist.survey.discovery import Source
+from crackdist.survey.results import read_table
+from crackdist.survey.rows import PASSING
+from crackdist.survey.schemas import Row
+from crackdist.survey.summary import Counts, Failure, Summary
+from crackdist.survey.tables import Published
+
+
+def add_totals(
+    summary: Summary,
+    result: Location,
+    source: Source,
+    rows: dict[str, Row],
+    published: Published,
+    unreported_since: datetime,
+) -> None:
+    """A failure that only a killed run has met is still new: nobody has been told of it."""
+    failures = [
+        Failure(
+            path=path,
+            error=row["error"],
+            new=row["inspected_at"] >= unreported_since,
+            will_retry=row["error_kind"] == PASSING,
+        )
+        for path, row in rows.items()
+        if row["status"] == "failed" and path in source.photos
+    ]
+    failures += [
+        Failure(path=path, error=error, new=True, will_retry=True, earlier_rows_kept=True)
+        for path, error in published.held_back.items()
+    ]
+    failed_paths = {failure.path for failure in failures}
+    new_count = sum(failure.new for failure in failures)
+    photos = read_table(result, "photos", ["status", "crack_count", "mm_per_px", "severity", "scale_note"])
+    sound = [row for row in photos.to_pylist() if row["status"] == "ok"]
+    summary.counts = Counts(
+        found=len(source.photos),
+        inspected=len(published.paths - failed_paths),
+        unchanged=len(source.photos.keys() - published.paths - failed_paths),
+        newly_failed=new_count,
+        already_failed=len(failures) - new_count,
+        skipped_files=source.skipped_by_suffix.total(),
+        photos=len(photos),
+        ok=len(sound),
+        failed=len(photos) - len(sound),
+        removed_from_source=len(rows.keys() - source.photos.keys()),
+        with_cracks=sum(row["crack_count"] > 0 for row in sound),
+        without_scale=sum(row["mm_per_px"] is None for row in sound),
+        cracks=sum(row["crack_count"] for row in sound),
+        photos_by_severity=Counter(row["severity"] for row in sound if row["severity"]),
+    )
+    summary.failures = sorted(failures, key=lambda failure: (not failure.new, failure.path))
+    summary.scale_notes = dict(Counter(row["scale_note"] for row in sound if row["scale_note"]).most_common())
+    summary.skipped_by_suffix = dict(source.skipped_by_suffix.most_common())
+    summary.unreadable_folders = source.unreadable_folders
+    summary.unmatched_masks = source.unmatched_masks
