@@ -25,6 +25,7 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.models",
     "tests.support.s3",
+    "tests.support.surveys",
     "tests.support.ray_cluster",
 ]
 

@@ -1,0 +1,103 @@
+"""Inspection through real Ray."""
+
+import ipaddress
+import os
+
+import psutil
+import pytest
+
+import crackdist
+from crackdist.runtime.inspection import size_pool
+from crackdist.storage import FileInfo, Location
+from crackdist.survey.job import Task, make_batches
+from crackdist.survey.results import read_summary
+from tests.support.ray_cluster import kill_tree, local_cluster
+from tests.support.s3 import wait_until
+from tests.support.surveys import contents, make_survey, start_command
+
+
+def listening_addresses(pid):
+    root = psutil.Process(pid)
+    family = {process.pid for process in [root, *root.children(recursive=True)]}
+    sockets = [each for each in psutil.net_connections() if each.pid in family and each.status == "LISTEN"]
+    return {ipaddress.ip_address(each.laddr.ip.removeprefix("::ffff:")) for each in sockets}
+
+
+def test_embedded_ray_stays_on_loopback_survives_faults_and_gives_the_same_rows(tmp_path, faults):
+    names = ["a.jpg", "b/c.jpg", "crash.jpg", "gate.jpg", "parent-killed.jpg", "z.jpg"]
+    photos = make_survey(tmp_path / "photos", names)
+    # None of the switches that the tests set: the product must set its own.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+    options = ["--save-masks", "--mm-per-px", 0.1, "--workers", 2]
+    run = start_command(photos, "--out", tmp_path / "ray", *options, env=environment)
+    try:
+        wait_until(lambda: any(faults.glob("waiting-*")) or run.poll() is not None)
+        addresses = listening_addresses(run.pid)
+        (faults / "open").touch()
+        output, _ = run.communicate(timeout=300)
+    finally:
+        kill_tree(run.pid)
+    assert addresses and all(address.is_loopback for address in addresses)
+    assert run.returncode == 3, output
+    summary = read_summary(tmp_path / "ray")
+    assert summary.throughput.engine == "ray" and [failure.path for failure in summary.failures] == [
+        "crash.jpg"
+    ]
+    assert (faults / "seen-parent-killed.jpg").exists()
+    crackdist.inspect(photos, tmp_path / "here", save_masks=True, mm_per_px=0.1)
+    assert contents(tmp_path / "ray") == contents(tmp_path / "here")
+
+
+def test_a_job_over_s3_outlives_a_node(tmp_path, s3_bucket, faults):
+    names = [f"gate-{number}.jpg" if number % 3 else f"{number}.jpg" for number in range(12)]
+    photos, out = make_survey(f"{s3_bucket}/photos", names), f"{s3_bucket}/out"
+    with local_cluster(cpus=1) as cluster:
+        doomed = cluster.add_node(cpus=1)
+        job = cluster.start_job("jobs/inspect_survey.py", photos, "--out", out, "--save-masks")
+        try:
+            wait_until(lambda: len(list(faults.glob("waiting-*"))) == 2 or job.poll() is not None, 300)
+            busy = {int(file.name.removeprefix("waiting-")) for file in faults.glob("waiting-*")}
+            assert busy & {process.pid for process in psutil.Process(doomed.pid).children(recursive=True)}
+            cluster.remove_node(doomed)
+            (faults / "open").touch()
+            output, _ = job.communicate(timeout=300)
+        finally:
+            job.kill()
+    assert job.returncode == 0 and "12 photos: 12 inspected." in output, output
+    crackdist.inspect(photos, tmp_path / "unbroken", save_masks=True)
+    assert contents(out) == contents(tmp_path / "unbroken")
+
+
+def large_photos(count):
+    return make_batches([Task("a", FileInfo("a", 8_000_000, ""), None, None, "")] * count)
+
+
+@pytest.mark.parametrize(
+    ("photos", "workers", "device", "capacity", "present", "expected"),
+    [
+        (100, None, "auto", (2, 0), (2, 0), ("cpu", 2, 1, 0)),
+        (100, 3, "auto", (2, 0), (2, 0), ("cpu", 3, 0.6666, 0)),
+        (100, None, "cpu", (16, 2), (16, 2), ("cpu", 16, 1, 0)),
+        (100, None, "auto", (12, 2), (12, 2), ("cuda", 12, 1, 0.1666)),
+        (100, 2, "auto", (64, 2), (64, 2), ("cuda", 2, 1, 1)),
+        (3, None, "auto", (64, 2), (64, 2), ("cuda", 3, 1, 0.5)),
+        # GPU workers that start at zero: one is rented for a small survey, and all for a large one.
+        (100, None, "auto", (40, 10), (0, 0), ("cuda", 4, 1, 0.25)),
+        (10_000, None, "auto", (40, 10), (0, 0), ("cuda", 40, 1, 0.25)),
+    ],
+)
+def test_the_pool_fits_the_cluster(photos, workers, device, capacity, present, expected):
+    capacity, present = (dict(zip(["CPU", "GPU"], pair, strict=True)) for pair in (capacity, present))
+    pool = size_pool(large_photos(photos), workers, device, capacity, present)
+    assert (pool.device, pool.workers, pool.cpus_each, pool.gpus_each) == expected
+
+
+def test_what_would_hang_or_be_lost_is_refused(tmp_path):
+    with pytest.raises(crackdist.InputError, match="no GPU"):
+        size_pool(large_photos(1), None, "cuda", {"CPU": 2, "GPU": 0}, {"CPU": 2})
+    photos = make_survey(tmp_path / "photos", 1)
+    job_copy = Location.parse(tmp_path / "runtime_resources/working_dir_files/_ray_pkg_1/out")
+    with pytest.raises(crackdist.InputError, match="Ray deletes"):
+        crackdist.inspect(photos, job_copy.uri)
+    with pytest.raises(crackdist.InputError, match="ray job submit"):
+        crackdist.inspect(photos, tmp_path / "out", address="http://127.0.0.1:8265")

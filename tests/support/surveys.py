@@ -1,0 +1,95 @@
+"""Small drawn surveys, and ways to compare and to disturb runs over them."""
+
+import hashlib
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import cv2
+import pytest
+
+from crackdist.datasets.synthetic import draw_photo
+from crackdist.report.pictures import stored_pictures
+from crackdist.storage import Location
+from crackdist.survey.results import read_summary, read_table
+from crackdist.survey.schemas import TABLES
+
+FAULTS = Path(__file__).parent / "faults"
+
+
+@cache
+def drawn(seed, size_wh=(256, 192), suffix=".jpg"):
+    """The file of a cracked photo, and that of its mask."""
+    rgb, mask = draw_photo(size_wh, seed, crack_count=2)
+    mask_png = cv2.imencode(".png", mask.astype("uint8") * 255)[1].tobytes()
+    return cv2.imencode(suffix, rgb[..., ::-1])[1].tobytes(), mask_png
+
+
+def make_survey(folder, names, **drawing):
+    """`names` may be a number of photos."""
+    for seed, name in enumerate([f"{n:03d}.jpg" for n in range(names)] if isinstance(names, int) else names):
+        (Location.parse(folder) / name).write_bytes(drawn(seed, **drawing)[0])
+    return folder
+
+
+def photo_rows(result):
+    return {row["path"]: row for row in read_table(Location.parse(result), "photos").to_pylist()}
+
+
+def contents(result):
+    """All that two runs over the same photos must agree on. Also checks that the folder is whole."""
+    result = Location.parse(result)
+    summary = read_summary(result)
+    tables = {name: read_table(result, name).sort_by("path").to_pylist() for name in TABLES}
+    photos = {row["path"]: row for row in tables["photos"]}
+    cracks = {(row["path"], row["crack_id"]): row["branch_count"] for row in tables["cracks"]}
+    assert len(photos) == len(tables["photos"]) and len(cracks) == len(tables["cracks"])
+    assert set(cracks) == {
+        (path, n + 1) for path, row in photos.items() for n in range(row["crack_count"] or 0)
+    }
+    assert [(row["path"], row["crack_id"], row["branch_id"]) for row in tables["branches"]] == [
+        (*crack, n + 1) for crack, count in cracks.items() for n in range(count)
+    ]
+    assert stored_pictures(result) == {row["pictures"] for row in photos.values()} - {None}
+    files = [file.relative_path for file in result.list_files()]
+    assert not [name for name in files if name.startswith("journal/") or name.endswith(".partial")]
+    masks = {
+        name: hashlib.sha256((result / name).read_bytes()).hexdigest()
+        for name in files
+        if name.startswith("masks/")
+    }
+    if summary.settings["save_masks"]:
+        assert set(masks) == {f"masks/{path}.png" for path, row in photos.items() if row["status"] == "ok"}
+    for row in photos.values():
+        del row["inspected_at"], row["file_version"], row["mask_version"]
+    return tables | {"masks": masks}
+
+
+def start_command(*arguments, **popen_options):
+    command = [sys.executable, "-m", "crackdist", "inspect", *map(str, arguments)]
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **popen_options
+    )
+
+
+def run_command(*arguments, **popen_options):
+    """Exit status and output."""
+    process = start_command(*arguments, **popen_options)
+    output, _ = process.communicate(timeout=300)
+    return process.returncode, output
+
+
+@pytest.fixture
+def faults(tmp_path, monkeypatch):
+    """Photos named *crash*, *hang*, *killed-once*, *always-killed* or *parent-killed* do that when decoded.
+
+    One named *gate* waits until `faults / "open"` exists. Each decoded photo leaves `faults / "seen-NAME"`.
+    """
+    signals = tmp_path / "signals"
+    signals.mkdir()
+    monkeypatch.syspath_prepend(FAULTS)
+    monkeypatch.setenv("PYTHONPATH", str(FAULTS), prepend=os.pathsep)
+    monkeypatch.setenv("FAULT_SIGNALS", str(signals))
+    return signals
