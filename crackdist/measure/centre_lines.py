@@ -24,9 +24,11 @@ class CentreLines:
 
 def find_centre_lines(mask: Flags, valid: Flags | None, max_gap_px: float) -> CentreLines | None:
     """None where the mask has no line. Bridging repeats until it adds nothing, so its result is stable."""
-    canvas = framed(mask)
     if valid is not None:
-        canvas[1:-1, 1:-1] &= valid
+        mask = mask & valid
+    if not mask.any():
+        return None
+    canvas = framed(mask)
     rounds_left = _BRIDGING_ROUNDS if max_gap_px else 0
     while True:
         pieces = find_pieces(canvas)
@@ -36,7 +38,8 @@ def find_centre_lines(mask: Flags, valid: Flags | None, max_gap_px: float) -> Ce
             return None
         skeleton, ends = extend_ends(_evenly_spaced(_smoothed(skeleton)), canvas)
         pieces.small_holes.paint(canvas.reshape(-1), False)
-        if not (rounds_left and draw_bridges(canvas, skeleton, ends, max_gap_px, valid)):
+        is_broken = skeleton.piece[0] != skeleton.piece[-1]
+        if not (rounds_left and is_broken and draw_bridges(canvas, skeleton, ends, max_gap_px, valid)):
             break
         rounds_left -= 1
     pieces.small_holes.paint(canvas.reshape(-1), True)
@@ -46,7 +49,9 @@ def find_centre_lines(mask: Flags, valid: Flags | None, max_gap_px: float) -> Ce
 def _smoothed(skeleton: Skeleton) -> Skeleton:
     """Remove the pixel staircase, and the wobble that a wide mask's rough edges leave."""
     lines = skeleton.lines
-    xy = lines.smoothed(lines.xy, steps_in(0.8 * skeleton.radius_px, 2))
+    reach = steps_in(skeleton.radius_px, 3)
+    xy = lines.smoothed(lines.xy, reach)
+    xy += lines.smoothed(lines.xy - xy, reach)  # smoothing cuts across bends: give that back
     return replace(skeleton, lines=lines.moved(xy))
 
 

@@ -19,6 +19,7 @@ from crackdist.measure.widths import Widths, measure_widths
 
 MEASURING_VERSION = 1  # raise it whenever the same photo and mask would give other figures
 MIN_MEASURABLE_WIDTH_PX = 2.5  # below this the lens's blur decides the width
+_FAINT_CONTRAST, _FAINT_WIDTH_PX = 0.18, 5.5
 
 Pattern = Literal["single", "branched", "network"]
 WidthSource = Literal["profile", "mixed", "mask"]
@@ -82,7 +83,7 @@ def measure_cracks(
         raise InputError(
             f"The mask's height and width are {mask.shape}, but the photo's are {rgb.shape[:2]}."
         )
-    found = find_centre_lines(mask, valid, settings.max_gap_px) if mask.any() else None
+    found = find_centre_lines(mask, valid, settings.max_gap_px)
     if found is None:
         return Measurement([], np.zeros(mask.shape, bool))
     skeleton = found.skeleton
@@ -126,7 +127,7 @@ def _describe(
             orientation_deg=float(orientations[index]),
             pattern=_pattern(len(own_branches), pieces.cell_counts[piece]),
             confidence=None if confidences is None else float(confidences[index]),
-            below_resolution=mean_px < MIN_MEASURABLE_WIDTH_PX,
+            below_resolution=_is_unresolved(mean_px, float(figures.contrast[index])),
             width_source="mask" if share == 0 else "profile" if share == 1 else "mixed",
             measured_share=share,
             box_xyxy_px=tuple(boxes[piece].tolist()),
@@ -138,7 +139,7 @@ def _describe(
 
 def _branches(lines: Lines, figures: WidthFigures) -> tuple[list[Branch], Floats]:
     """Every second point, with the ends and the widest, and the length along exactly those points."""
-    kept = (np.arange(len(lines.xy)) - lines.first[lines.line_of]) % 2 == 0
+    kept = lines.steps_from_ends[0] % 2 == 0
     kept[lines.last] = kept[figures.widest] = True
     lines = lines.only(kept)
     x_px, y_px, width_px = np.array([lines.xy.real, lines.xy.imag, figures.width_px[kept]], np.float32)
@@ -153,6 +154,12 @@ def _confidences(probability: NDArray[np.uint8] | None, lines: Lines, crack_of: 
     if probability is None:
         return None
     return np.bincount(crack_of, value_at(probability, lines.xy)) / (255 * np.bincount(crack_of))
+
+
+def _is_unresolved(mean_width_px: float, contrast: float) -> bool:
+    """A soft photo spreads a hairline over more than the smallest measurable width, but leaves it faint."""
+    is_faint = 0 < contrast < _FAINT_CONTRAST
+    return mean_width_px < (_FAINT_WIDTH_PX if is_faint else MIN_MEASURABLE_WIDTH_PX)
 
 
 def _pattern(branch_count: int, cell_count: int) -> Pattern:

@@ -6,12 +6,15 @@ import numpy as np
 
 from crackdist.measure.groups import Flags, Floats, Indices, Points
 from crackdist.measure.lines import steps_in, unit
-from crackdist.measure.rays import from_border_px, reach_px
+from crackdist.measure.rays import SIDEWAYS, from_border_px, reach_px
 from crackdist.measure.skeleton import FREE_END, Skeleton
 
-_CURL_RADII = 1.5
+_CURL_RADII = 2
 _BORDER_CURL_RADII = 6  # the corner is long where the photo's border cuts a crack at a slant
-_SIDE_RAYS = 0.8  # of the radius, to each side
+_THIN_RADIUS_PX = 2
+_FAN = np.exp(1j * np.radians([35, -35, 45, -45, 55, -55, 8, -8, 82, -82, 90, -90]))[:, None]
+_CIRCLE = np.hstack([np.abs(_FAN), _FAN.real, _FAN.imag])  # ray lengths to a circle, from near its centre
+_MISFIT_OF_CIRCLE = np.eye(len(_FAN)) - _CIRCLE @ np.linalg.pinv(_CIRCLE)
 
 
 @dataclass
@@ -27,23 +30,26 @@ def extend_ends(skeleton: Skeleton, solid: Flags) -> tuple[Skeleton, FreeEnds]:
     """Replace each curl by a straight line to the crack's end. The result is not evenly spaced."""
     lines = skeleton.lines
     shape = (solid.shape[0] - 2, solid.shape[1] - 2)
-    is_free = (skeleton.junction == FREE_END) & (lines.xy[lines.first] != lines.xy[lines.last])
+    is_free = skeleton.junction == FREE_END
     side, line = np.nonzero(is_free)
     inward, end = 1 - 2 * side, lines.ends[side, line]
     curl_steps = _curl_steps(skeleton, shape) * is_free
     inner = end + inward * curl_steps[side, line]
     radius_px = skeleton.radius_px[inner]
     trusted_steps = (lines.last - lines.first - curl_steps.sum(axis=0))[line]
-    behind = inner + inward * np.minimum(steps_in(2 * radius_px, 4), trusted_steps)
+    behind = inner + inward * np.minimum(steps_in(0.7 * radius_px, 4), trusted_steps)
     inner_xy = lines.xy[inner]
-    outward = unit(inner_xy - lines.xy[behind])
-    tip_px, cap_px = _measure_caps(solid, inner_xy, outward, radius_px)
+    outward, half_width_px = _aim(solid, inner_xy, unit(inner_xy - lines.xy[behind]), radius_px, shape)
+    tip_px, cap_px = _measure_caps(solid, inner_xy, outward, half_width_px)
+    # A ray soon leaves a thin, winding mask; but then thinning has left that mask's own end in place.
+    own_end_px = ((lines.xy[end] - inner_xy) / outward).real * (radius_px < _THIN_RADIUS_PX)
+    tip_px = np.maximum(tip_px, own_end_px + cap_px)
     tip_xy = inner_xy + outward * tip_px
     cap_px[from_border_px(tip_xy, shape) < 0.5] = 0
 
     xy, radii_px = lines.xy.copy(), skeleton.radius_px.copy()
-    xy[end], radii_px[end] = inner_xy + outward * np.maximum(tip_px - cap_px, 0), radius_px
-    steps = np.abs(np.arange(len(xy)) - lines.ends[:, lines.line_of])
+    xy[end], radii_px[end] = inner_xy + outward * (tip_px - cap_px), radius_px
+    steps = lines.steps_from_ends
     kept = ((steps == 0) | (steps >= curl_steps[:, lines.line_of])).all(axis=0)
     extended = replace(skeleton, lines=lines.moved(xy).only(kept), radius_px=radii_px[kept])
     return extended, FreeEnds(line, inner_xy, tip_xy, outward, radius_px)
@@ -52,19 +58,38 @@ def extend_ends(skeleton: Skeleton, solid: Flags) -> tuple[Skeleton, FreeEnds]:
 def _curl_steps(skeleton: Skeleton, shape: tuple[int, int]) -> Indices:
     """(2, lines): how many steps from each end the end's own shape still bends the line."""
     lines, radius_px = skeleton.lines, skeleton.radius_px
-    at_border = from_border_px(lines.xy, shape) <= 1.1 * radius_px + 1
+    at_border = from_border_px(lines.xy, shape) <= 1.5 * radius_px + 1
     curl_px = np.where(at_border, _BORDER_CURL_RADII, _CURL_RADII) * radius_px + 2
-    steps = np.abs(np.arange(len(lines.xy)) - lines.ends[:, lines.line_of])
-    furthest = np.maximum.reduceat(steps * (lines.from_ends_px <= curl_px), lines.first, axis=1)
+    furthest = np.maximum.reduceat(
+        lines.steps_from_ends * (lines.from_ends_px <= curl_px), lines.first, axis=1
+    )
     return np.minimum(furthest, (lines.last - lines.first) // 3)
+
+
+def _aim(
+    solid: Flags, xy: Points, outward: Points, radius_px: Floats, shape: tuple[int, int]
+) -> tuple[Points, Floats]:
+    """Turn towards the middle of the mask's last stretch, as a crack may bend there. Also its half width."""
+    ahead_px = np.maximum(reach_px(solid, xy, outward, _longest_px(radius_px)) - radius_px, 1)
+    ahead = xy + outward * ahead_px
+    one_side, other_side = reach_px(
+        solid, np.stack([ahead, xy])[:, None], SIDEWAYS * outward, 2 * radius_px + 1
+    ).swapaxes(0, 1)
+    off_centre_px = (one_side - other_side)[0] / 2 * (from_border_px(ahead, shape) > radius_px + 1)
+    turned = unit(outward * (np.maximum(ahead_px, radius_px) + 1j * off_centre_px))
+    return turned, np.clip((one_side + other_side)[1] / 2, radius_px, radius_px + 1)
 
 
 def _measure_caps(solid: Flags, xy: Points, outward: Points, radius_px: Floats) -> tuple[Floats, Floats]:
     """How far on the mask ends, and how much of that is the round cap that a brush or a model leaves."""
-    starts = xy + np.array([[0], [1j], [-1j]]) * outward * _SIDE_RAYS * radius_px
-    limit_px = 2 * _BORDER_CURL_RADII * (radius_px + 1)
-    middle, one_side, other_side = reach_px(
-        solid, starts.ravel(), np.tile(outward, 3), np.tile(limit_px, 3)
-    ).reshape(3, -1)
-    bulge_per_radius = 1 - np.sqrt(1 - _SIDE_RAYS**2)
-    return middle, np.clip((middle - (one_side + other_side) / 2) / bulge_per_radius, 0, radius_px)
+    tip_px = reach_px(solid, xy, outward, _longest_px(radius_px))
+    fan_px = reach_px(solid, xy + outward * (tip_px - radius_px), outward * _FAN, 2 * radius_px)
+    corner_ratio = fan_px[:6].sum(axis=0) / np.maximum(
+        fan_px[6:].sum(axis=0), 1
+    )  # 1 for a circle, 1.23 for a square
+    is_arc = (_MISFIT_OF_CIRCLE @ fan_px).std(axis=0) < 0.45 + 0.03 * radius_px  # not a square seen askew
+    return tip_px, radius_px * is_arc * np.clip((1.16 - corner_ratio) / 0.08, 0, 1)
+
+
+def _longest_px(radius_px: Floats) -> Floats:
+    return 2 * _BORDER_CURL_RADII * (radius_px + 1)

@@ -11,7 +11,7 @@ from crackdist.measure.widths import Widths
 # Dark grain can pass for a crack over a short way. A crack is measured once this much of it was read.
 _MIN_READ_PX = 8
 _ENOUGH_READ_SHARE, _ENOUGH_READ_PX = 0.1, 60
-_HELD_WIDTHS = 1.5  # a maximum is held over this many times its own width, in all
+_OPEN_CONTRAST = 0.35
 
 
 @dataclass
@@ -24,6 +24,7 @@ class WidthFigures:
     p95_px: Floats
     max_px: Floats
     measured_share: Floats
+    contrast: Floats  # of its darker parts; 0 where the mask stood in
     widest: Indices
     widest_xy: Points
 
@@ -42,6 +43,14 @@ def width_figures(widths: Widths, crack_of: Indices) -> WidthFigures:
     evidence = widths.read | ~from_photo
     clear_px = np.bincount(crack_of, evidence & ~widths.at_junction) * STEP_PX
     evidence &= ~widths.at_junction | (clear_px < _MIN_READ_PX)[crack_of]
+    # What has softer edges than the rest of the crack, and no flat floor between them, is a stain.
+    blur_px = widths.blur_px * from_photo
+    usual_blur_px = _upper_quantile(blur_px[evidence], crack_of[evidence], 2)[crack_of]
+    evidence &= blur_px <= np.maximum(1.4 * usual_blur_px, width_px / 5)
+    # An opening is darker the wider it is: what is wide and faint is a stain or a blurred hairline.
+    contrast = widths.contrast * from_photo
+    dark_contrast = _upper_quantile(contrast[evidence], crack_of[evidence], 4)
+    evidence &= contrast >= np.minimum(_OPEN_CONTRAST, 0.9 * dark_contrast)[crack_of]
     max_px = _held_maximum(width_px[evidence], crack_of[evidence])
     width_px = np.where(counted, np.minimum(width_px, max_px[crack_of]), width_px)
     counted_px = np.bincount(crack_of, shares_px * counted)
@@ -51,14 +60,14 @@ def width_figures(widths: Widths, crack_of: Indices) -> WidthFigures:
     places = places[np.lexsort((np.abs(widths.read_px - width_px)[places], crack_of[places]))]
     widest = places[group_bounds(crack_of[places])[:-1]]
 
-    ordered_px, bounds = _widest_first(width_px[counted], crack_of[counted])
     return WidthFigures(
         width_px=width_px,
         measured=measured,
         mean_px=np.minimum(np.bincount(crack_of, width_px * shares_px * counted) / counted_px, max_px),
-        p95_px=ordered_px[bounds[:-1] + np.diff(bounds) // 20],
+        p95_px=_upper_quantile(width_px[counted], crack_of[counted], 20),
         max_px=max_px,
         measured_share=np.bincount(crack_of, shares_px * measured) / length_px,
+        contrast=dark_contrast,
         widest=widest,
         widest_xy=np.where(from_photo[widest], widths.read_xy[widest], widths.lines.xy[widest]),
     )
@@ -81,13 +90,22 @@ def as_seen_deg(directions: Points) -> Floats:
     return np.round(-np.angle(directions, deg=True), 3) % 180
 
 
-def _widest_first(width_px: Floats, crack_of: Indices) -> tuple[Floats, Indices]:
-    return width_px[np.lexsort((-width_px, crack_of))], group_bounds(crack_of)
+def _largest_first(values: Floats, crack_of: Indices) -> tuple[Floats, Indices]:
+    return values[np.lexsort((-values, crack_of))], group_bounds(crack_of)
+
+
+def _upper_quantile(values: Floats, crack_of: Indices, one_in: int) -> Floats:
+    """For each crack, the value that one in so many of its points exceed."""
+    ordered, bounds = _largest_first(values, crack_of)
+    return ordered[bounds[:-1] + np.diff(bounds) // one_in]
 
 
 def _held_maximum(width_px: Floats, crack_of: Indices) -> Floats:
-    """Passes over a blot that fills a short branch. A crack that is all blot gets its median."""
-    ordered_px, bounds = _widest_first(width_px, crack_of)
+    """The largest width held over a length as great as itself, or the median where none is.
+
+    This passes over a blot that fills a short branch, which no filter along that branch can remove.
+    """
+    ordered_px, bounds = _largest_first(width_px, crack_of)
     rank = np.arange(len(ordered_px)) - bounds[crack_of]
-    is_held = ((rank + 1) * STEP_PX >= _HELD_WIDTHS * ordered_px) | (rank >= np.diff(bounds)[crack_of] // 2)
+    is_held = ((rank + 1) * STEP_PX >= ordered_px) | (rank >= np.diff(bounds)[crack_of] // 2)
     return np.maximum.reduceat(ordered_px * is_held, bounds[:-1])

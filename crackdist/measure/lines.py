@@ -35,6 +35,11 @@ class Lines:
         travelled = self._travelled_px
         return np.stack([travelled - travelled[self._own_first], travelled[self._own_last] - travelled])
 
+    @cached_property
+    def steps_from_ends(self) -> Indices:
+        """(2, N), like `from_ends_px`."""
+        return np.stack([self._own - self._own_first, self._own_last - self._own])
+
     @property
     def ends(self) -> Indices:
         """(2, lines): the first points and the last."""
@@ -72,22 +77,27 @@ class Lines:
 
     def smoothed(self, values: NDArray[Any], reach: Indices | int) -> NDArray[Any]:
         """A running mean, twice. The window shrinks towards the ends, so they stay where they are."""
-        reach = np.minimum(reach, np.minimum(self._own - self._own_first, self._own_last - self._own))
+        reach = np.minimum(reach, self.steps_from_ends.min(axis=0))
         start, stop, count = self._own - reach, self._own + reach + 1, 2 * reach + 1
         for _ in range(2):
             sums = np.concatenate([[0], np.cumsum(_on_grid(values, 2**10))])
             values = (sums[stop] - sums[start]) / count
         return values
 
-    def median(self, values: Floats, reach: Indices | int) -> Floats:
-        """A running median. The window keeps its size at the ends, so a blot there is removed too."""
-        span = np.minimum(2 * reach, self._own_last - self._own_first)
-        start = np.minimum(np.maximum(self._own - reach, self._own_first), self._own_last - span)
-        taps = values.astype(np.float32)[
-            start[:, None] + (span[:, None] * _MEDIAN_TAPS + 0.5).astype(np.intp)
-        ]
-        taps.sort(axis=1)
-        return taps[:, len(_MEDIAN_TAPS) // 2]
+    def median(self, values: Floats, reach: Indices | int, keep_ends: bool = False) -> Floats:
+        """A running median. Near an end the window slides inwards, so that a blot there is removed too,
+        unless `keep_ends`, when the end's value stands for all beyond it.
+        """
+        span, start = np.broadcast_to(2 * reach, len(values)), self._own - reach
+        if not keep_ends:
+            span = np.minimum(span, self._own_last - self._own_first)
+            start = np.minimum(np.maximum(start, self._own_first), self._own_last - span)
+        taps = start[:, None] + (span[:, None] * _MEDIAN_TAPS + 0.5).astype(np.intp)
+        if keep_ends:
+            taps = taps.clip(self._own_first[:, None], self._own_last[:, None])
+        tapped = values.astype(np.float32).take(taps)
+        tapped.sort(axis=1)
+        return tapped[:, len(_MEDIAN_TAPS) // 2]
 
     def normals(self, reach: Indices | int) -> Points:
         return 1j * unit(self.xy[self.along(reach)] - self.xy[self.along(-reach)])

@@ -10,11 +10,13 @@ from crackdist.errors import InputError
 from crackdist.measure.groups import Flags, Floats, Indices, expand_ranges, lowest_connected
 
 MAX_CRACK_SHARE = 0.75
-MAX_RUNS_PER_PX = 1 / 12  # pure noise has 1/4; upright cracks every 25 px have 1/25
-_UNLIMITED_PX = 10_000  # so few pixels or runs are cheap, and may honestly fill a tiny photo
+MAX_OUTLINE_PER_PX = 2 / 16  # in pixel sides; pure noise has 1
+# So little is cheap, and may honestly fill a small photo.
+_ALWAYS_ALLOWED_CRACK_PX = 10_000
+_ALWAYS_ALLOWED_OUTLINE_SIDES = 100_000
 _CHUNK_PX = 1 << 20
 _PINHOLE_PX = 16
-_CELL_WIDTHS = 3  # a hole this many mask widths across is a cell of a network, not a stone in a crack
+_CELL_WIDTHS = 2  # a hole this many mask widths across is a cell of a network, not a stone in a crack
 
 
 @dataclass
@@ -24,6 +26,10 @@ class Runs:
     starts: Indices
     stops: Indices
 
+    @property
+    def lengths(self) -> Indices:
+        return self.stops - self.starts
+
     def __getitem__(self, chosen: Flags | slice) -> "Runs":
         return Runs(self.starts[chosen], self.stops[chosen])
 
@@ -32,7 +38,7 @@ class Runs:
             flat[expand_ranges(chunk.starts, chunk.stops)[0]] = value
 
     def _chunks(self) -> Iterator["Runs"]:
-        chunk_of = np.cumsum(self.stops - self.starts) // _CHUNK_PX
+        chunk_of = np.cumsum(self.lengths) // _CHUNK_PX
         cuts = [0, *(np.flatnonzero(np.diff(chunk_of)) + 1), len(chunk_of)]
         return (self[start:stop] for start, stop in pairwise(cuts))
 
@@ -58,7 +64,7 @@ class Pieces:
 
     def boxes_xyxy(self) -> Indices:
         row, column = np.divmod(self.runs.starts, self.stride)
-        right = column + self.runs.stops - self.runs.starts
+        right = column + self.runs.lengths
         boxes = np.full((4, len(self.cell_counts)), np.iinfo(np.intp).max)
         for side, values in zip(boxes, (column - 1, row - 1, 1 - right, -row), strict=True):
             np.minimum.at(side, self.piece_of_run, values)
@@ -74,16 +80,21 @@ class Pieces:
 
 
 def find_pieces(canvas: Flags) -> Pieces:
+    """The mask must not be empty. Raises InputError for one past the limits that bound time and memory."""
     stride = canvas.shape[1]
     runs = _find_runs(canvas)
+    _refuse_flood(runs.lengths.sum(), canvas)
     lower, upper = runs.touching(stride, diagonally=True)
+    sides = _outline_sides(runs, lower, upper, stride)
+    _refuse_speckle(sides.sum(), canvas)
     root = lowest_connected(len(runs.starts), lower, upper)
-    width_px = _mean_widths(runs, root, lower, upper, stride)[root[:-1]]
+    outline_px = np.bincount(root, sides) * np.pi / 4  # a staircase is longer than its slope
+    width_px = 2 * np.bincount(root, runs.lengths)[root[:-1]] / outline_px[root[:-1]]
 
     # Gap i lies between runs i and i + 1. Each hole is known by its first gap, whose left run encloses it.
     gaps = Runs(runs.stops[:-1], runs.starts[1:])
-    hole, is_closed = _find_holes(gaps, runs, stride)
-    hole_px = np.bincount(hole, gaps.stops - gaps.starts, len(hole))
+    hole, is_closed = _find_holes(runs, stride)
+    hole_px = np.bincount(hole, gaps.lengths, len(hole))
     is_small = (is_closed & (hole_px <= np.maximum(_PINHOLE_PX, width_px**2)))[hole]
     is_cell = is_closed & (hole_px > (_CELL_WIDTHS * width_px) ** 2)
 
@@ -96,47 +107,48 @@ def find_pieces(canvas: Flags) -> Pieces:
 
 
 def _find_runs(canvas: Flags) -> Runs:
-    flat = canvas.reshape(-1)
-    photo_px = (canvas.shape[0] - 2) * (canvas.shape[1] - 2)
-    changes, count = [], 0
+    flat, changes, count = canvas.reshape(-1), [], 0
     for start in range(0, len(flat), _CHUNK_PX):
         chunk = flat[start : start + _CHUNK_PX + 1]
         changes.append(np.flatnonzero(chunk[1:] != chunk[:-1]) + (start + 1))
         count += len(changes[-1])
-        if count / 2 > max(_UNLIMITED_PX, MAX_RUNS_PER_PX * photo_px):
-            raise InputError(
-                f"The mask is speckle rather than cracks: its rows meet a crack more often than every "
-                f"{1 / MAX_RUNS_PER_PX:.0f} px. Check the photo and the model, or supply a mask for it."
-            )
+        _refuse_speckle(count, canvas)  # a part of the outline: pure noise ends here, early
     starts, stops = np.concatenate(changes).reshape(-1, 2).T.copy()
-    crack_px = int((stops - starts).sum())
-    if crack_px > max(_UNLIMITED_PX, MAX_CRACK_SHARE * photo_px):
-        raise InputError(
-            f"The mask marks {crack_px / photo_px:.0%} of the photo as crack; the limit is "
-            f"{MAX_CRACK_SHARE:.0%}. Check that cracks are white on black in it, and that the model suits the photo."
-        )
     return Runs(starts, stops)
 
 
-def _mean_widths(runs: Runs, root: Indices, lower: Indices, upper: Indices, stride: int) -> Floats:
-    """Twice the area over the outline's length, for the piece of each root."""
-    count = len(root)
-    area_px = np.bincount(root, runs.stops - runs.starts, count)
-    shared_px = np.minimum(runs.stops[upper], runs.stops[lower] - stride) - np.maximum(
-        runs.starts[upper], runs.starts[lower] - stride
-    )
-    pixel_sides = 2 * (
-        area_px + np.bincount(root, minlength=count) - np.bincount(root[upper], shared_px, count)
-    )
-    return 2 * area_px / np.maximum(pixel_sides * np.pi / 4, 1)  # a staircase is 4/π of a slope, on average
+def _outline_sides(runs: Runs, lower: Indices, upper: Indices, stride: int) -> Floats:
+    """Each run's part of the outline, in pixel sides."""
+    shared_stop = np.minimum(runs.stops[upper], runs.stops[lower] - stride)
+    shared_start = np.maximum(runs.starts[upper], runs.starts[lower] - stride)
+    return 2 * (runs.lengths + 1 - np.bincount(upper, shared_stop - shared_start, len(runs.starts)))
 
 
-def _find_holes(gaps: Runs, runs: Runs, stride: int) -> tuple[Indices, Flags]:
-    """The first gap of the background region that each gap is in, and which gaps are the first of a hole."""
+def _find_holes(runs: Runs, stride: int) -> tuple[Indices, Flags]:
+    """For each gap between runs, the first gap of its hole; and whether it is the first gap of a hole."""
     # With the space before the first run and after the last as gaps too, all that is outside is connected.
-    spaces = Runs(np.append(-2 * stride, runs.stops), np.append(runs.starts, runs.stops[-1:] + 2 * stride))
-    if not len(gaps.starts):
-        return np.zeros(0, np.intp), np.zeros(0, bool)
+    spaces = Runs(np.append(-2 * stride, runs.stops), np.append(runs.starts, runs.stops[-1] + 2 * stride))
     region = lowest_connected(len(spaces.starts), *spaces.touching(stride, diagonally=False))[1:-1] - 1
     own = np.arange(len(region))
     return np.where(region < 0, own, region), region == own
+
+
+def _photo_px(canvas: Flags) -> int:
+    return (canvas.shape[0] - 2) * (canvas.shape[1] - 2)
+
+
+def _refuse_flood(crack_px: int, canvas: Flags) -> None:
+    if crack_px > max(_ALWAYS_ALLOWED_CRACK_PX, MAX_CRACK_SHARE * _photo_px(canvas)):
+        raise InputError(
+            f"The mask marks {crack_px / _photo_px(canvas):.0%} of the photo as crack, and the limit is "
+            f"{MAX_CRACK_SHARE:.0%}. Check that its cracks are white on black, or that the model suits "
+            "the photo."
+        )
+
+
+def _refuse_speckle(outline_sides: float, canvas: Flags) -> None:
+    if outline_sides > max(_ALWAYS_ALLOWED_OUTLINE_SIDES, MAX_OUTLINE_PER_PX * _photo_px(canvas)):
+        raise InputError(
+            "The mask is speckle, or denser than a crack every 16 px across the whole photo. "
+            "Check that it is a mask, or that the model suits the photo."
+        )

@@ -16,9 +16,10 @@ _INNER = 22
 _SAMPLES = np.arange(2 * _MIDDLE + 1, dtype=np.float32)
 _SURFACE = _MIDDLE + np.array([[-1], [1]]) * np.arange(_INNER + 2, _MIDDLE + 1, 2)
 _AVERAGED_PX = 1.3  # three profiles this far apart along the crack
+_SHELF_PX = 1.5
 _CHUNK_POINTS = 2048
 _REGION_PX = 1 << 14  # cv2.remap takes no image with a side of 2**15 or more
-MAX_RADIUS_PX = _REGION_PX / 4
+_MAX_RADIUS_PX = _REGION_PX / 4
 
 
 class Profiles(NamedTuple):
@@ -36,7 +37,7 @@ def read_profiles(
     rgb: NDArray[np.uint8], valid: Flags | None, xy: Points, normal: Points, radius_px: Floats
 ) -> Profiles:
     """Look for a dark line within `radius_px` of each point."""
-    step_px = np.minimum(radius_px, MAX_RADIUS_PX) / _INNER
+    step_px = np.minimum(radius_px, _MAX_RADIUS_PX) / _INNER
     profiles = Profiles._make([*np.zeros((5, len(xy))), np.zeros((len(xy), _SURFACE.size), np.float32)])
     region_of = xy.real // _REGION_PX + 1j * (xy.imag // _REGION_PX)
     for region in np.unique(region_of) if max(rgb.shape) > _REGION_PX else [None]:
@@ -75,9 +76,7 @@ def _sample(rgb: NDArray[np.uint8], xy: Points, normal: Points, step_px: Floats)
 def _analyse(grey: Floats, step_px: Floats) -> Profiles:
     rows = np.arange(len(grey))
     outer = grey[:, _SURFACE]
-    surface = np.sort(outer, axis=2)[
-        :, :, _SURFACE.shape[1] // 2
-    ].T  # each side its own: one may be in shadow
+    surface = np.sort(outer)[..., _SURFACE.shape[1] // 2].T  # each side has its own: one may be in shadow
     darkest = grey[:, _MIDDLE - _INNER : _MIDDLE + _INNER + 1].argmin(axis=1) + _MIDDLE - _INNER
     floor = grey[rows, darkest]
     edges, slopes = _find_edges(grey, darkest, (surface + floor) / 2)
@@ -88,6 +87,8 @@ def _analyse(grey: Floats, step_px: Floats) -> Profiles:
     taps = edges[:, wide].mean(axis=0)[:, None] + flat_steps[wide, None] * np.linspace(-1, 1, 5)
     floor[wide] = np.sort(grey[wide[:, None], (taps + 0.5).astype(np.intp)], axis=1)[:, 2]
     edges[:, wide], slopes[:, wide] = _find_edges(grey[wide], darkest[wide], (surface + floor)[:, wide] / 2)
+
+    _trim_shadows(edges, grey, darkest, surface, floor, step_px)
 
     found = (np.abs(edges - _MIDDLE) < _INNER + 2).all(axis=0)
     steepness = (slopes / np.maximum(surface - floor, 1)).mean(axis=0) / step_px
@@ -101,6 +102,22 @@ def _analyse(grey: Floats, step_px: Floats) -> Profiles:
     )
 
 
+def _trim_shadows(
+    edges: Floats, grey: Floats, darkest: Indices, surface: Floats, floor: Floats, step_px: Floats
+) -> None:
+    """A strip of shadow between the crack and lit surface is dark enough to pass for crack.
+
+    It shows as a shelf in the profile: the edge at the shaded side's level lies well inside the other.
+    """
+    shade = surface.min(axis=0)
+    uneven = np.flatnonzero(np.ptp(surface, axis=0) > (shade - floor) / 2)
+    if len(uneven):
+        levels = np.tile((shade + floor)[uneven] / 2, (2, 1))
+        shaded_edges, _ = _find_edges(grey[uneven], darkest[uneven], levels)
+        has_shelf = np.abs(shaded_edges - edges[:, uneven]) > np.maximum(_SHELF_PX / step_px[uneven], 1)
+        edges[:, uneven] = np.where(has_shelf, shaded_edges, edges[:, uneven])
+
+
 def _find_edges(grey: Floats, darkest: Indices, levels: Floats) -> tuple[Floats, Floats]:
     """(2, N) each: the edges, in samples, and the rise over one sample there.
 
@@ -108,7 +125,7 @@ def _find_edges(grey: Floats, darkest: Indices, levels: Floats) -> tuple[Floats,
     in the crack, and stops before a speck beside it.
     """
     sums, rows = np.cumsum(grey, axis=1), np.arange(len(grey))
-    is_right = _SAMPLES >= darkest[:, None].astype(np.float32)
+    is_right = darkest[:, None].astype(np.float32) <= _SAMPLES
     darkness = np.where(is_right, levels[1][:, None], levels[0][:, None]) * _SAMPLES - sums
     before = np.stack(
         [

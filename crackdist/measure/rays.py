@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from crackdist.measure.groups import Flags, Floats, Indices, Points
 
-_STEPS_AT_ONCE = np.arange(1, 9)
+SIDEWAYS = np.array([[1j], [-1j]])  # times a direction: the two at right angles to it
+_STEPS_AT_ONCE = np.arange(10)
 
 
 def radii_px(canvas: Flags, pixels: Indices) -> Floats:
@@ -26,7 +27,9 @@ def radii_px(canvas: Flags, pixels: Indices) -> Floats:
 
 
 def reach_px(canvas: Flags, xy: Points, direction: Points, limit_px: Floats) -> Floats:
-    """How far the mask goes on from each point in that direction, up to the limit."""
+    """How far the mask goes on from each point in that direction, up to the limit. The three broadcast."""
+    shape = np.broadcast(xy, direction, limit_px).shape
+    xy, direction, limit_px = (np.broadcast_to(each, shape).ravel() for each in (xy, direction, limit_px))
     reach = np.array(limit_px, float)
     walking, done_px = np.arange(len(xy)), 0
     while len(walking):
@@ -34,10 +37,10 @@ def reach_px(canvas: Flags, xy: Points, direction: Points, limit_px: Floats) -> 
             canvas, xy[walking, None] + direction[walking, None] * (done_px + _STEPS_AT_ONCE) + (1 + 1j)
         )
         left = ~inside.all(axis=1)
-        reach[walking[left]] = done_px + inside[left].argmin(axis=1) + 0.5
+        reach[walking[left]] = done_px + inside[left].argmin(axis=1) - 0.5
         done_px += len(_STEPS_AT_ONCE)
-        walking = walking[~left & (limit_px[walking] > done_px)]
-    return np.minimum(reach, limit_px)
+        walking = walking[~left & (limit_px[walking] > done_px - 1)]
+    return np.clip(reach, 0, limit_px).reshape(shape)
 
 
 def value_at(image: NDArray[Any], xy: Points) -> NDArray[Any]:

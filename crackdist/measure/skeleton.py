@@ -20,7 +20,7 @@ class Skeleton:
     lines: Lines  # one for each branch, piece by piece
     radius_px: Floats  # of the mask, at each point
     piece: Indices  # of each line
-    junction: Indices  # (2, lines): the junction at each end, or FREE_END
+    junction: Indices  # (2, lines): the junction at each end, or FREE_END; a ring has one where it closes
 
     def only(self, kept: Flags) -> "Skeleton":
         """The kept lines."""
@@ -41,7 +41,7 @@ def trace_skeleton(solid: Flags, pieces: Pieces) -> Skeleton:
     del thinned
     for _ in range(_PRUNING_ROUNDS):
         nodes, lines, degree = _trace(edges, xy, piece)
-        junction = np.where(degree[nodes[lines.ends]] > 2, nodes[lines.ends], FREE_END)
+        junction = np.where(degree[nodes[lines.ends]] > 1, nodes[lines.ends], FREE_END)
         skeleton = Skeleton(lines, radius_px[nodes], piece[nodes[lines.first]], junction)
         is_spur = _find_spurs(skeleton, degree)
         if not is_spur.any():
@@ -107,7 +107,7 @@ def _follow(tail: Indices, head: Indices, stops: Flags) -> tuple[Indices, Indice
 
 
 def _find_spurs(skeleton: Skeleton, degree: Indices) -> Flags:
-    """Short dead ends, shortest first. Each junction keeps two branches, so a crack's own end is never lost."""
+    """Short dead ends, shortest first. Each junction keeps two branches, so no crack loses its own end."""
     lines, is_free = skeleton.lines, skeleton.junction == FREE_END
     root_px = np.where(is_free, 0, skeleton.radius_px[lines.ends]).max(axis=0)
     is_short = lines.lengths_px < root_px + np.maximum(_MIN_SPUR_PX, root_px)

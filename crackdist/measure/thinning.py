@@ -47,7 +47,7 @@ def thin(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 
 def thin_framed(canvas: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """For measuring, where `thin` will not do: it can eat a whole 45° line from its ends, down to one pixel."""
+    """For measuring, where `thin` will not do: it can eat a whole 45° line away from its ends."""
     return _peel(canvas.copy(), _GUO_HALL)
 
 

@@ -1,23 +1,31 @@
-"""The width at each point of the centre lines: from the photo where it shows the crack, else from the mask."""
+"""The width at each point of the centre lines, from the photo and from the mask."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crackdist.measure.groups import Flags, Floats, Points
-from crackdist.measure.lines import STEP_PX, Lines, steps_in
+from crackdist.measure.junctions import JunctionZones, find_junction_zones
+from crackdist.measure.lines import Lines, steps_in
 from crackdist.measure.profiles import Profiles, read_profiles
-from crackdist.measure.rays import reach_px
+from crackdist.measure.rays import SIDEWAYS, from_border_px, reach_px
 from crackdist.measure.skeleton import FREE_END, Skeleton
 
-# A crack shows where it is this much darker than the surface, in grey levels and in the surface's own grain.
-_MIN_DEPTH = 4
+# A crack shows where it is this much darker than the surface, in units of the surface's own grain.
 _MIN_DEPTH_GRAINS = 1.8
-_MIN_TYPICAL_DEPTH_GRAINS = 2.6  # over some 30 px: grain alone reaches about 1.5
+_MIN_TYPICAL_DEPTH_GRAINS = 2.6  # over some 30 px, where grain alone reaches about 1.5
+_MIN_GRAIN = 2  # grey levels: JPEG flattens smooth surfaces
+_MAX_GRAIN_SHARE = 0.22  # of the surface's grey: a near-black crack shows on the roughest surface
 # Blur widens a line that is only a few blurs wide. By how much, for a Gaussian, against width over blur:
-_WIDTH_PER_BLUR, _TRUE_SHARE = (3.5, 3.7, 4.2, 5.0), (0.87, 0.93, 0.985, 1.0)
-_MAX_BLUR_CORRECTION_PX = 0.5
+_WIDTH_PER_BLUR, _TRUE_SHARE = (3.5, 3.7, 4.2, 5.0), (0.86, 0.92, 0.985, 1.0)
+_MAX_BLUR_CORRECTION_PX = 0.6
+_CENTRE_LINE_MASK_PX = 2.5  # a mask this thin says where the crack is, and nothing of its width
+_MAX_OVERSHOOT_PX = 2.5
+
+ProfileReader = Callable[[Points, Points, Floats], Profiles]
 
 
 @dataclass
@@ -26,76 +34,69 @@ class Widths:
 
     lines: Lines  # moved onto the crack that the photo shows
     normal: Points
-    at_junction: Flags  # where a profile may run into another branch
+    at_junction: Flags
     mask_px: Floats
     photo_px: Floats  # smoothed; meaningful where `measured`
     measured: Flags  # read here, or carried over a pore, a junction or an end
     read: Flags
     read_px: Floats  # between this very point's two edges
     read_xy: Points
+    blur_px: Floats
+    contrast: Floats  # from 0 to 1, for a black crack
 
 
 def measure_widths(rgb: NDArray[np.uint8], valid: Flags | None, skeleton: Skeleton, solid: Flags) -> Widths:
-    lines = skeleton.lines
+    """First find the crack near the mask's centre line, then measure square to the crack's own course."""
+    read_at = partial(read_profiles, rgb, valid)
+    lines, zones = skeleton.lines, find_junction_zones(skeleton)
+    usable = zones.skipped_px == 0
     normal = lines.normals(steps_in(skeleton.radius_px / 2, 2))
-    at_junction, skipped_px, away = _junction_zones(skeleton)
-    usable = skipped_px == 0
     mask_px = _mask_widths(skeleton, solid, normal, usable)
 
-    # First find the crack near the mask's centre line, then measure square to its own course.
     search_px = np.maximum(mask_px, 2 * skeleton.radius_px) / 2 + 3
-    rough = read_profiles(rgb, valid, lines.xy, normal, search_px)
+    rough = read_at(lines.xy, normal, search_px)
     grain = _grain(lines, rough)
-    _look_wider(rgb, valid, lines.xy, normal, search_px, rough, grain)
-    found = _shows_crack(lines, rough, grain) & usable
-    typical_px, distance_px = lines.filled(found, lines.only(found).median(rough.width_px[found], 5))
-    is_near = distance_px <= skipped_px + typical_px + 6
-    shift_px = lines.filled(found, lines.only(found).median(rough.centre_px[found], 2))[0] * is_near * away
-    lines = lines.moved(
-        _inside(lines.xy + normal * lines.smoothed(shift_px, steps_in(typical_px / 3, 1)), rgb.shape)
-    )
-    normal = lines.normals(steps_in(typical_px / 2, 2))
-    expected_px = np.maximum(typical_px, rough.width_px * found)
-    fine = read_profiles(rgb, valid, lines.xy, normal, np.where(is_near, 0.6 * expected_px + 3, search_px))
+    _look_wider(read_at, lines.xy, normal, mask_px, rough, grain)
+    shift_px, expected_px = _locate(lines, rough, _shows_crack(lines, rough, grain) & usable, zones)
+    lines = lines.moved(_within_photo(lines.xy + normal * shift_px, rgb.shape))
+    normal = lines.normals(steps_in(expected_px / 2, 2))
+    fine = read_at(lines.xy, normal, np.where(expected_px > 0, 0.6 * expected_px + 3, search_px))
 
     read = _shows_crack(lines, fine, grain) & usable
-    read_lines = lines.only(read)
-    read_px = np.zeros(len(read))
-    read_px[read] = _without_blur(fine.width_px[read], read_lines.median(fine.blur_px[read], 10))
+    read_lines, (read_px, blur_px, contrast) = lines.only(read), np.zeros((3, len(read)))
+    blur_px[read] = read_lines.median(fine.blur_px[read], 7)
+    read_px[read] = _without_blur(fine.width_px[read], blur_px[read])
+    contrast[read] = read_lines.median(fine.depth[read] / (fine.depth + fine.floor)[read], 5)
     photo_px, distance_px = lines.filled(read, _without_blots(read_lines, read_px[read]))
-    measured = distance_px <= skipped_px + photo_px + 4
-    read_xy = lines.xy + normal * fine.centre_px
-    return Widths(lines, normal, at_junction, mask_px, photo_px, measured, read, read_px, read_xy)
-
-
-def _junction_zones(skeleton: Skeleton) -> tuple[Flags, Floats, Floats]:
-    """For each point: whether it is at a junction, the length of the zone that skips it (0 for none), and a
-    weight that falls to 0 at the junction itself. The middle of even the shortest branch is not skipped.
-    """
-    lines, junction = skeleton.lines, skeleton.junction
-    own_px = np.add.reduceat(skeleton.radius_px, lines.first) / np.diff(lines.bounds)
-    narrowest_px = np.full(junction.max() + 2, np.inf)
-    np.minimum.at(narrowest_px, junction.ravel(), np.tile(own_px, 2))
-    # A branch has to clear the wider ones; a hairline that leaves a wide crack hides little of it.
-    zone_px = 1.5 * np.maximum(skeleton.radius_px[lines.ends] - own_px, 0) + 3 * narrowest_px[junction] + 2
-    zone_px = np.where(junction == FREE_END, 0, zone_px)[:, lines.line_of]
-    skip_px = np.minimum(zone_px, 0.4 * (lines.lengths_px[lines.line_of] - STEP_PX))
-    away = np.where(zone_px > 0, lines.from_ends_px / np.maximum(skip_px, 1), 1).min(axis=0).clip(0, 1)
-    skipped_px = (skip_px * (lines.from_ends_px < skip_px)).max(axis=0)
-    return (lines.from_ends_px < zone_px).any(axis=0), skipped_px, away
+    return Widths(
+        lines=_without_overshoot(lines, skeleton, fine.depth, read, rgb.shape),
+        normal=normal,
+        at_junction=zones.inside,
+        mask_px=mask_px,
+        photo_px=photo_px,
+        measured=_is_carried(distance_px, photo_px, zones),
+        read=read,
+        read_px=read_px,
+        read_xy=lines.xy + normal * fine.centre_px,
+        blur_px=blur_px,
+        contrast=contrast,
+    )
 
 
 def _mask_widths(skeleton: Skeleton, solid: Flags, normal: Points, usable: Flags) -> Floats:
-    lines = skeleton.lines.only(usable)
-    limit_px = 2 * skeleton.radius_px[usable] + 2
-    across_px = np.add(*(reach_px(solid, lines.xy, sign * normal[usable], limit_px) for sign in (1, -1)))
-    return skeleton.lines.filled(usable, _without_blots(lines, lines.smoothed(across_px, 1)))[0]
+    lines, normal, radius_px = skeleton.lines.only(usable), normal[usable], skeleton.radius_px[usable]
+    # Rays count whole steps. Starting them at varying fractions of a step makes their mean exact.
+    starts = lines.xy + normal * (lines.steps_from_ends[0] * 0.382 % 1 - 0.49)
+    across_px = reach_px(solid, starts, 1j * SIDEWAYS * normal, 2 * radius_px + 2).sum(axis=0)
+    across_px = lines.smoothed(np.maximum(across_px, 2 * radius_px - 1).clip(1), 2)
+    return skeleton.lines.filled(usable, _without_blots(lines, across_px))[0]
 
 
 def _grain(lines: Lines, profiles: Profiles) -> Floats:
-    """The surface's σ in grey levels, from differences along the crack, which shadows beside it do not touch."""
+    """The surface's σ in grey levels, from differences along the crack: a shadow beside it adds nothing."""
     change = np.abs(profiles.surface[lines.along(2)] - profiles.surface[lines.along(-2)]).mean(axis=1)
-    return np.maximum(lines.median(change, 15) * np.sqrt(np.pi) / 2, _MIN_DEPTH / _MIN_DEPTH_GRAINS)
+    grain = np.minimum(change * np.sqrt(np.pi) / 2, _MAX_GRAIN_SHARE * (profiles.floor + profiles.depth))
+    return np.maximum(lines.median(grain, 15), _MIN_GRAIN)
 
 
 def _shows_crack(lines: Lines, profiles: Profiles, grain: Floats) -> Flags:
@@ -104,42 +105,76 @@ def _shows_crack(lines: Lines, profiles: Profiles, grain: Floats) -> Flags:
 
 
 def _look_wider(
-    rgb: NDArray[np.uint8],
-    valid: Flags | None,
-    xy: Points,
-    normal: Points,
-    search_px: Floats,
-    profiles: Profiles,
-    grain: Floats,
+    read_at: ProfileReader, xy: Points, normal: Points, mask_px: Floats, profiles: Profiles, grain: Floats
 ) -> None:
-    """A narrow mask on a wide crack sees only its floor. Put in place any plain crack that a wider look finds."""
-    for factor in (2.5, 6):
-        blank = np.flatnonzero(profiles.depth < 4 * grain)
-        wider = read_profiles(rgb, valid, xy[blank], normal[blank], factor * search_px[blank])
-        is_plain = (wider.depth > np.maximum(wider.floor / 2, 6 * grain[blank])) & (
-            wider.width_px > search_px[blank]
-        )
-        is_plain &= np.abs(wider.centre_px) < wider.width_px / 2
+    """A mask that is too narrow sees only the crack's floor. Put in place what a wider look clearly shows.
+
+    A dark band of several times the mask's width is more often the damp around a crack than the crack.
+    """
+    is_centre_line = mask_px <= _CENTRE_LINE_MASK_PX
+    for radius_px, widest_px in (
+        (1.25 * mask_px + 6, 2.5 * mask_px + 4),
+        (30 * is_centre_line, 60 * is_centre_line),
+    ):
+        blank = np.flatnonzero((profiles.depth < 4 * grain) & (radius_px > 0))
+        if not len(blank):
+            continue
+        wider = read_at(xy[blank], normal[blank], radius_px[blank])
+        is_clear = wider.depth > np.maximum(wider.floor / 2, 6 * grain[blank])
+        is_clear &= (wider.width_px > mask_px[blank]) & (wider.width_px < widest_px[blank])
+        is_clear &= np.abs(wider.centre_px) < wider.width_px / 2
         for whole, part in zip(profiles, wider, strict=True):
-            whole[blank[is_plain]] = part[is_plain]
+            whole[blank[is_clear]] = part[is_clear]
+
+
+def _locate(lines: Lines, rough: Profiles, found: Flags, zones: JunctionZones) -> tuple[Floats, Floats]:
+    """How far along the normal the crack lies, and about how wide it is; both 0 where it does not show."""
+    found_lines = lines.only(found)
+    width_px, distance_px = lines.filled(found, found_lines.median(rough.width_px[found], 5))
+    is_near = _is_carried(distance_px, width_px, zones)
+    shift_px = lines.filled(found, found_lines.median(rough.centre_px[found], 2))[0] * is_near * zones.freedom
+    smooth_shift_px = lines.smoothed(shift_px, steps_in(width_px / 3, 1))
+    return smooth_shift_px, np.maximum(width_px, rough.width_px * found) * is_near
+
+
+def _is_carried(distance_px: Floats, width_px: Floats, zones: JunctionZones) -> Flags:
+    """A reading holds for a little way along the crack, and on into a junction."""
+    return distance_px <= zones.skipped_px + width_px + 4
 
 
 def _without_blur(width_px: Floats, blur_px: Floats) -> Floats:
-    """The correction stops where width and blur cannot be told apart, so that the result is still an upper bound."""
+    """The correction stops growing where width and blur cannot be told apart, to leave an upper bound."""
     true_share = np.interp(width_px / blur_px, _WIDTH_PER_BLUR, _TRUE_SHARE)
     return width_px - np.minimum(width_px * (1 - true_share), _MAX_BLUR_CORRECTION_PX)
 
 
 def _without_blots(lines: Lines, width_px: Floats) -> Floats:
-    """A pore or a corner is no longer than it is wide, so a median over 2.5 of its widths removes it."""
-    widest_px = width_px
-    for _ in range(2):  # the second time for a pore's flanks, which need the window of its middle
-        reach = steps_in(widest_px / 3, 1)
-        widest_px = np.maximum(
-            widest_px, np.maximum(widest_px[lines.along(reach)], widest_px[lines.along(-reach)])
-        )
-    return lines.median(width_px, steps_in(1.25 * widest_px, 5))
+    """Remove bulges about as long as they are wide, such as corners; and twice as long where they are
+    over twice as wide as the crack around them, such as oval pores.
+    """
+    reach = steps_in(width_px / 2, 2)
+    nearby_px = np.max([width_px, width_px[lines.along(reach)], width_px[lines.along(-reach)]], axis=0)
+    around_px = lines.median(width_px, steps_in(2 * nearby_px, 8), keep_ends=True)
+    width_px = np.where(nearby_px > 2 * around_px + 1, np.minimum(width_px, around_px), width_px)
+    return lines.median(width_px, steps_in(1.25 * nearby_px, 5))
 
 
-def _inside(xy: Points, shape: tuple[int, ...]) -> Points:
+def _without_overshoot(
+    lines: Lines, skeleton: Skeleton, depth: Floats, read: Flags, shape: tuple[int, ...]
+) -> Lines:
+    """A mask that is too wide is too long as well. Draw in each end by the darkness that is missing there."""
+    in_photo = from_border_px(lines.xy[lines.ends], shape) > skeleton.radius_px[lines.ends]
+    side, line = np.nonzero((skeleton.junction == FREE_END) & in_photo & (lines.last - lines.first > 6))
+    points = lines.ends[side, line] + (1 - 2 * side) * np.arange(4)[:, None]
+    points = points[:, read[points[3]]]
+    last_three, anchor = points[:3], points[3]
+    missing_px = ((1 - depth[last_three] / depth[anchor]) * lines.shares_px[last_three]).sum(axis=0)
+    stretch_px = lines.shares_px[points].sum(axis=0) - lines.shares_px[anchor] / 2
+    kept_share = 1 - np.clip(missing_px, 0, _MAX_OVERSHOOT_PX) / np.maximum(stretch_px, 2 * _MAX_OVERSHOOT_PX)
+    xy = lines.xy.copy()
+    xy[last_three] = xy[anchor] + (xy[last_three] - xy[anchor]) * kept_share
+    return lines.moved(xy)
+
+
+def _within_photo(xy: Points, shape: tuple[int, ...]) -> Points:
     return np.clip(xy.real, 0, shape[1] - 1) + 1j * np.clip(xy.imag, 0, shape[0] - 1)
