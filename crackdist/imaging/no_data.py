@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 from crackdist.imaging.raster import Raster
 
 _JPEG_BLOCK_PX = 16
+_RIM_PX = 2
+_SPECK_RADIUS_PX = 2
 _SHRINK = 4
 
 
@@ -16,9 +18,9 @@ def find_valid(raster: Raster) -> NDArray[np.bool_] | None:
     if raster.alpha is not None:
         found.append(_transparent(raster.alpha))
     if raster.no_data is not None:
-        found.append(_with_ringing(_equal(raster.samples, raster.no_data), raster.lossy))
+        found.append(_with_rim(_equal(raster.samples, raster.no_data), raster.lossy))
     if raster.metadata.grid and not found and raster.samples.dtype.kind == "u":
-        found.extend(_with_ringing(collar, raster.lossy) for collar in _undeclared_collars(raster))
+        found.extend(_with_rim(collar, raster.lossy) for collar in _undeclared_collars(raster))
     if raster.samples.dtype.kind == "f":
         found.append(~np.isfinite(np.atleast_3d(raster.samples)).all(axis=2))
     found = [invalid for invalid in found if invalid.any()]
@@ -51,7 +53,7 @@ def _transparent(alpha: np.ndarray) -> NDArray[np.bool_]:
     """With the half-covered rim, which resampling has darkened into what looks like a hairline."""
     opaque = alpha.max()  # not the type's maximum: 16-bit files often use 255
     clear = alpha <= opaque / 2
-    return clear | (_grow(clear, 2) & (alpha < opaque)) if clear.any() else clear
+    return clear | (_grow(clear, _RIM_PX) & (alpha < opaque)) if clear.any() else clear
 
 
 def _equal(samples: np.ndarray, value: float) -> NDArray[np.bool_]:
@@ -60,12 +62,15 @@ def _equal(samples: np.ndarray, value: float) -> NDArray[np.bool_]:
     return (samples[..., 0] == value) & (samples[..., 1] == value) & (samples[..., 2] == value)
 
 
-def _with_ringing(region: NDArray[np.bool_], lossy: bool) -> NDArray[np.bool_]:
-    """JPEG leaves the no-data value exact only in blocks that hold nothing else."""
-    if not lossy:
-        return region
-    without_specks = ~_grow(~region, 2)
-    return _grow(without_specks, _JPEG_BLOCK_PX + 4)
+def _with_rim(region: NDArray[np.bool_], lossy: bool) -> NDArray[np.bool_]:
+    """Resampling blends the no-data value into its neighbours, and JPEG into their whole blocks.
+
+    Specks get no rim: they are as likely the blackest pixels of a crack.
+    """
+    core = ~_grow(~region, _SPECK_RADIUS_PX)
+    with_tips = region & _grow(core, _JPEG_BLOCK_PX)
+    rim = _grow(with_tips, _RIM_PX + (_JPEG_BLOCK_PX if lossy else 0))
+    return rim if lossy else rim | region
 
 
 def _undeclared_collars(raster: Raster) -> list[NDArray[np.bool_]]:

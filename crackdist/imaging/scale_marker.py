@@ -10,6 +10,7 @@ from crackdist.imaging.photo import NoScale
 # Each contains the smaller dictionaries of its family. 4X4_1000 is so dense that it would match stains.
 _USUAL_DICTIONARIES = ("4X4_250", "5X5_1000", "6X6_1000", "7X7_1000", "ARUCO_ORIGINAL", "APRILTAG_36H11")
 _SEARCH_PX = 1600
+_MIN_LEGIBLE_PX = 14  # OpenCV reads codes into specks of a few pixels
 _MIN_SIDE_PX = 40
 _SIDE_NOISE_PX = 0.15
 _MAX_SQUASH = 0.03  # a tilt of 14°
@@ -65,9 +66,9 @@ def _detect(grey: np.ndarray, names: tuple[str, ...]) -> list[np.ndarray]:
         if min(grey.shape) < _MIN_SIDE_PX * factor / 2:
             continue
         small = cv2.resize(grey, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
-        found = _detector(names).detectMarkersMultiDict(small)[0]
-        if found:
-            return [(corners.reshape(4, 2) + 0.5) * factor - 0.5 for corners in found]
+        candidates = [corners.reshape(4, 2) for corners in _detector(names).detectMarkersMultiDict(small)[0]]
+        if found := [corners for corners in candidates if _sides_px(corners).min() >= _MIN_LEGIBLE_PX]:
+            return [(corners + 0.5) * factor - 0.5 for corners in found]
     return []
 
 

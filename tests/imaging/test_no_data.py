@@ -19,6 +19,10 @@ def steepest_step(rgb):
     return cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max()
 
 
+def assert_marks_the_border(valid):
+    assert not valid[~INSIDE].any() and valid[X + Y > 135].all()
+
+
 BORDERS = {
     "alpha": lambda: pillow_file(np.dstack([bordered(0), INSIDE * np.uint8(255)]), "PNG"),
     "colour key": lambda: pillow_file(bordered(0), "PNG", transparency=(0, 0, 0)),
@@ -36,14 +40,15 @@ BORDERS = {
 @pytest.mark.parametrize("border", BORDERS)
 def test_a_border_is_marked_and_leaves_no_edge(border):
     photo = decode_photo(BORDERS[border](), "a")
-    assert np.array_equal(photo.valid, INSIDE)
-    assert np.array_equal(photo.rgb[INSIDE], WALL[INSIDE])
+    assert_marks_the_border(photo.valid)
+    assert np.array_equal(photo.rgb[photo.valid], WALL[photo.valid])
     assert steepest_step(photo.rgb) <= 5
 
 
 def test_the_dark_rim_of_a_resampled_border_leaves_no_line():
     rgba = cv2.GaussianBlur(np.dstack([bordered(0), INSIDE * np.uint8(255)]), (3, 3), 0)
-    assert steepest_step(decode_photo(pillow_file(rgba, "PNG"), "a").rgb) <= 5
+    for data in (pillow_file(rgba, "PNG"), geotiff_file(rgba[..., :3], *UTM, nodata=0)):
+        assert steepest_step(decode_photo(data, "a").rgb) <= 5
 
 
 def test_jpeg_ringing_along_no_data_leaves_no_line():
@@ -56,7 +61,7 @@ def test_jpeg_ringing_along_no_data_leaves_no_line():
 def test_black_inside_a_mosaic_is_picture():
     rgb = bordered(0)
     rgb[150:153, 100:250] = 0
-    assert np.array_equal(decode_photo(geotiff_file(rgb, *UTM), "a").valid, INSIDE)
+    assert_marks_the_border(decode_photo(geotiff_file(rgb, *UTM), "a").valid)
 
 
 @pytest.mark.parametrize("ground", [150, 255])

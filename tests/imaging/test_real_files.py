@@ -8,6 +8,8 @@ import pytest
 from crackdist.imaging.decode import UnreadablePhoto, decode_photo, is_photo_name, read_size_wh
 from crackdist.imaging.scale import ScaleSettings, find_scale
 
+pytestmark = pytest.mark.filterwarnings("ignore:Corrupt EXIF data")
+
 SIZES = {
     "BigTIFFMotorola.tif": (64, 64),
     "DJI_0020.JPG": (4000, 2250),
@@ -82,6 +84,10 @@ def test_position_and_time(photo, name, position, taken_at):
     metadata = photo(name).metadata
     assert (metadata.latitude, metadata.longitude) == pytest.approx(position, abs=1e-5)
     assert metadata.taken_at == taken_at
+
+
+def test_specks_are_not_markers(photo):
+    assert find_scale(photo("capitol.tif"), ScaleSettings(marker_size_mm=50)).note == "No marker was found."
 
 
 def test_scales(photo):
