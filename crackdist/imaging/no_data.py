@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from crackdist.imaging.raster import Raster
 
 _JPEG_BLOCK_PX = 16
-_RIM_PX = 2
+_RIM_PX = 3
 _SPECK_RADIUS_PX = 2
 _SHRINK = 4
 

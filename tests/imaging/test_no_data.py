@@ -20,7 +20,7 @@ def steepest_step(rgb):
 
 
 def assert_marks_the_border(valid):
-    assert not valid[~INSIDE].any() and valid[X + Y > 135].all()
+    assert not valid[~INSIDE].any() and valid[X + Y > 136].all()
 
 
 BORDERS = {
