@@ -103,7 +103,10 @@ def size_pool(
 ) -> RayEngine:
     """Every core or GPU that is present, and those that the autoscaler can add if the work repays them."""
     if device == "cuda" and not capacity["GPU"]:
-        raise InputError("This Ray cluster has no GPU, and its autoscaler can add none. Use --device cpu.")
+        raise InputError(
+            "This Ray cluster has no GPU. Use --device cpu or, if its autoscaler adds GPU workers, "
+            "set CRACKDIST_MAX_GPUS and CRACKDIST_MAX_CPUS to the most that it may have."
+        )
     cpus, gpus = max(capacity["CPU"], 1), capacity["GPU"] if device != "cpu" else 0
     if gpus:
         per_gpu = max(1, min(int(cpus // gpus), _MOST_WORKERS_PER_REMOTE_GPU))

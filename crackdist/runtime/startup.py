@@ -67,12 +67,17 @@ def ray_session(
 
 
 def cluster_capacity(resource: str) -> float:
-    """The most "CPU" or "GPU" that the cluster has now or that its autoscaler may add."""
-    import ray
-    from ray._private.state import state
+    """The most "CPU" or "GPU" that the cluster has now or that its autoscaler may add.
 
-    limits = state.get_max_resources_from_cluster_config() or {}
-    return float(max(ray.cluster_resources().get(resource, 0), limits.get(resource, 0)))
+    Ray does not tell a job the autoscaler's limits, so the cluster's files state them in variables.
+    """
+    import ray
+
+    variable = f"CRACKDIST_MAX_{resource}S"
+    limit = os.environ.get(variable, "").strip() or "0"
+    if not limit.isdecimal():
+        raise InputError(f"{variable} must be a whole number, not {limit!r}.")
+    return float(max(ray.cluster_resources().get(resource, 0), int(limit)))
 
 
 def _join(address: str) -> None:

@@ -15,6 +15,18 @@ from tests.support.s3 import free_port, wait_until
 
 REPOSITORY = Path(__file__).parents[2]
 RAY = [sys.executable, "-m", "ray.scripts.scripts"]
+# `ray start --address` refuses to run while Ray is kept on loopback.
+WORKER_NODE = """
+import signal, sys
+from ray._private.node import Node
+from ray._private.parameter import RayParams
+
+address, cpus, gpus = sys.argv[1:]
+options = dict(object_store_memory=2**28, min_worker_port=0, max_worker_port=0, dashboard_agent_listen_port=0)
+node = Node(RayParams(gcs_address=address, num_cpus=int(cpus), num_gpus=int(gpus), **options), head=False)
+print("Ray runtime started")
+signal.pause()
+"""
 
 
 def kill_tree(pid):
@@ -50,20 +62,19 @@ class LocalCluster:
 
     def add_node(self, cpus=2, gpus=0):
         """The first node is the head. Its GPUs are only counted, so they need not exist."""
-        head = ["--head", f"--port={self.port}", f"--dashboard-port={self.dashboard_port}"]
-        options = [
-            *([f"--address={self.address}"] if self.nodes else head),
-            f"--num-cpus={cpus}",
-            f"--num-gpus={gpus}",
-            f"--object-store-memory={256 * 2**20}",
-            f"--dashboard-agent-listen-port={free_port()}",
-            "--min-worker-port=0",
-            "--max-worker-port=0",
-        ]
+        if self.nodes:
+            command = [sys.executable, "-c", WORKER_NODE, self.address, str(cpus), str(gpus)]
+        else:
+            command = [
+                *[*RAY, "start", "--block", "--head", f"--num-cpus={cpus}", f"--num-gpus={gpus}"],
+                *[f"--port={self.port}", f"--dashboard-port={self.dashboard_port}"],
+                *[f"--dashboard-agent-listen-port={free_port()}", f"--object-store-memory={2**28}"],
+                *["--min-worker-port=0", "--max-worker-port=0"],
+            ]
         log = self.home / f"node-{len(self.nodes)}.log"
         with log.open("w") as output:
             node = subprocess.Popen(
-                [*RAY, "start", "--block", *options],
+                command,
                 env=self.environment | {"PYTHONUNBUFFERED": "1"},
                 stdout=output,
                 stderr=subprocess.STDOUT,
