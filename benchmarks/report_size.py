@@ -26,7 +26,7 @@ from crackdist.survey.tables import CENTRE_LINE_PX_PER_PART
 from tests.support.browser import launched_chromium
 from tests.support.results import Shot, write_results
 
-PHOTOS_WITH_PICTURES = 12  # as many as opening the page loads; the others get empty files
+PHOTOS_WITH_PICTURES = 12  # as many as opening the page loads; empty files make up the listing
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -76,20 +76,22 @@ def write_survey(folder: Path, count: int, rgb: np.ndarray, mask: np.ndarray) ->
         (folder / PICTURES_FOLDER / f"{number:024x}.js").touch()
 
 
-def seconds_to_open(file: Path) -> list[float]:
+def print_opening(file: Path) -> None:
     """From the request to a painted frame with the worst photo's close-up."""
-    times_s = []
+    painted = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
     with launched_chromium() as browser:
         for _ in range(3):
             page = browser.new_page()
+            session = page.context.new_cdp_session(page)
+            session.send("Performance.enable")
             page.goto(file.as_uri())
             page.wait_for_selector("#crack .close-up")
-            painted = (
-                "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
-            )
-            times_s.append(page.evaluate(painted) / 1000)
+            clock_s = page.evaluate(painted) / 1000
+            metrics = {
+                each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]
+            }
+            print(f"opening: {clock_s:.2f} s by the clock, {metrics['ProcessTime']:.2f} s of the tab's CPU")
             page.close()
-    return times_s
 
 
 def main(count: int = 10_000) -> None:
@@ -104,9 +106,7 @@ def main(count: int = 10_000) -> None:
         page_s = cpu_seconds(lambda: write_report(folder))
         print(f"page: {page_s:.1f} s ({page_s / (count * job_s):.2%} of the job)")
         print(f"page, with nothing changed: {cpu_seconds(lambda: write_report(folder)):.1f} s")
-        page = folder / "report/index.html"
-        openings = ", ".join(f"{seconds:.2f}" for seconds in seconds_to_open(page))
-        print(f"opening {page.stat().st_size / 1e6:.1f} MB, by the clock: {openings} s")
+        print_opening(folder / "report/index.html")
         for format in ("csv", "geojson", "dxf"):
             print(f"{format}: {cpu_seconds(lambda format=format: export(folder, format)):.1f} s")
 

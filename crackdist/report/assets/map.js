@@ -1,6 +1,7 @@
 // The photos' positions in metres, north up. There is no base map, as the page uses no network.
 
 const METRES_PER_DEGREE = 111_195;
+const DOTS_PER_PATH = 50;
 const SMALLEST_MAP_SPAN_M = 20;
 
 const hasPosition = (photo) => photo.latitude != null && photo.longitude != null;
@@ -25,12 +26,13 @@ function boxAround(points) {
   return [left, top, width, height];
 }
 
-// Round caps make dots of lines without length, and one path draws thousands at once.
-const dots = (points, name) =>
-  svg("path", {
-    class: `dots ${name}`,
-    d: points.map(({ x, y }) => `M${x.toFixed(2)} ${y.toFixed(2)}h0`).join(""),
-  });
+/** Round caps make dots of lines without length. One huge path paints slowly, and so do many tiny ones. */
+function dots(points, name) {
+  const moves = points.map(({ x, y }) => `M${x.toFixed(2)} ${y.toFixed(2)}h0`);
+  const paths = [];
+  while (moves.length) paths.push(svg("path", { d: moves.splice(-DOTS_PER_PATH).join("") }));
+  return svg("g", { class: `dots ${name}` }, paths);
+}
 
 function showMapScale(metresPerPixel) {
   const metres = roundBelow(120 * metresPerPixel);
