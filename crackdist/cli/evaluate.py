@@ -79,7 +79,8 @@ def evaluate(
         print(
             f"False alarms: {result['false_alarm_photos']} of {result['crack_free_photos']} crack-free photos"
         )
-    print(f"Most errors: {', '.join(photo['path'] for photo in result['per_photo'][:3])}")
+    if worst := [photo["path"] for photo in result["per_photo"][:3] if photo["cliou"] not in (None, 1)]:
+        print(f"Most errors: {', '.join(worst)}")
     print(
         f"The plot and overlays are in {out}"
         if out

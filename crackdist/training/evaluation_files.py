@@ -63,7 +63,7 @@ def write_figure(location: Location, figure: "Figure") -> None:
 def _plot_curves(result: dict[str, Any], outputs: dict[str, Counts]) -> "Figure":
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(11, 5.5), layout="constrained")
+    figure = Figure(figsize=(11, 6), layout="constrained")
     figure.suptitle(f"{result['photos']} photos; dots mark the model's threshold, {result['threshold']:.2f}")
     level = threshold_level(result["threshold"])
     for index, axes in enumerate(figure.subplots(1, len(TOLERANCES_PX))):

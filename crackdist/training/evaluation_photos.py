@@ -17,7 +17,7 @@ from crackdist.machine import usable_cores
 from crackdist.measure.cracks import MeasureSettings, measure_cracks
 from crackdist.metrics.counts import Counts, count_photo
 from crackdist.models.files import ModelFile, threshold_level
-from crackdist.segment.coarse_guidance import coarse_guided_outputs
+from crackdist.segment.coarse_guidance import BOUNDARY_INTERVAL, coarse_guided_outputs
 from crackdist.segment.segmenter import (
     FINAL,
     Levels,
@@ -47,6 +47,8 @@ def map_predictions(
     coarse_guidance: bool = False,
 ) -> Iterator[Outcome]:
     """In the photos' order. Some are read and counted while the model works on another."""
+    if coarse_guidance:
+        model = model.with_info(interval=BOUNDARY_INTERVAL)
     segmenter = open_segmenter(
         prepare_model(model, resolve_device(device), side_outputs=True), usable_cores()
     )

@@ -177,7 +177,8 @@ def _plot_trials(search: IntervalSearch, objective: str) -> "Figure":
             mark([trial], s=110, marker=marker, label=f"{name}: [{trial.alpha:g}, {trial.beta:g}]")
     unrendered = getattr(search.unrendered, objective)
     axes.axhline(unrendered, color="black", linestyle="--", label="probability map alone")
-    axes.set_xscale("symlog", linthresh=0.01)
+    if any(trial.rendered_share for trial in search.trials):
+        axes.set_xscale("log")
     axes.set(xlabel="Pixels rendered (%)", ylabel=f"{OBJECTIVES[objective]} on val")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.grid(alpha=0.3)

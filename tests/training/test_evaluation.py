@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 import crackdist
 from crackdist.cli.main import app
+from crackdist.datasets.synthetic import draw_photo
 from crackdist.metrics.overlay import FALSE_RGB
 from crackdist.models.networks import build_network, preset_info, save_network
 from tests.support.labelled import drawn_pair, write_pairs, write_picture, write_set
@@ -43,6 +44,16 @@ def test_scores_false_alarms_and_pictures(tmp_path, dark_line_model):
     assert np.median(overlay[drawn_pair("test/crack-free/joint.png")[1]], axis=0) == pytest.approx(
         FALSE_RGB, abs=9
     )
+
+
+def test_the_scores_are_those_of_the_masks_that_inspect_saves(tmp_path):
+    rgb, truth = draw_photo((480, 320), seed=3, crack_count=3)
+    write_picture(tmp_path / "data/images/a.png", rgb)
+    write_picture(tmp_path / "data/masks/a.png", truth)
+    crackdist.inspect(tmp_path / "data/images", tmp_path / "result", save_masks=True, report=False)
+    saved = cv2.imread(tmp_path / "result/masks/a.png.png", cv2.IMREAD_GRAYSCALE) > 0
+    assert saved.any()
+    assert crackdist.evaluate(tmp_path / "data")["iou"] == (saved & truth).sum() / (saved | truth).sum()
 
 
 def test_crack_free_photos_alone_have_null_scores(tmp_path, dark_line_model):
