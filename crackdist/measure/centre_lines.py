@@ -12,7 +12,7 @@ from crackdist.measure.pieces import Pieces, find_pieces
 from crackdist.measure.skeleton import Skeleton, trace_skeleton
 from crackdist.measure.thinning import framed
 
-_BRIDGING_ROUNDS = 8
+_BRIDGING_ROUNDS = 6
 
 
 @dataclass

@@ -19,7 +19,8 @@ from crackdist.measure.widths import Widths, measure_widths
 
 MEASURING_VERSION = 1  # raise it whenever the same photo and mask would give other figures
 MIN_MEASURABLE_WIDTH_PX = 2.5  # below this the lens's blur decides the width
-_FAINT_CONTRAST, _FAINT_WIDTH_PX = 0.18, 5.5
+# A soft photo spreads a hairline wider than that, but leaves it faint: the fainter, the wider it can look.
+_FAINT_CONTRASTS, _SPREAD_HAIRLINES_PX = (0.08, 0.22), (12, MIN_MEASURABLE_WIDTH_PX)
 
 Pattern = Literal["single", "branched", "network"]
 WidthSource = Literal["profile", "mixed", "mask"]
@@ -112,6 +113,8 @@ def _describe(
     orientations = orientations_deg(widths.lines, crack_of)
     normals_deg = as_seen_deg(widths.normal[figures.widest])
     confidences = _confidences(probability, skeleton.lines, crack_of)
+    contrasts = np.where(figures.measured_share > 0, figures.contrast, 1)
+    resolved_px = np.interp(contrasts, _FAINT_CONTRASTS, _SPREAD_HAIRLINES_PX)
     boxes = pieces.boxes_xyxy()
     cracks = {}
     for index, piece in enumerate(skeleton.piece[bounds[:-1]].tolist()):
@@ -127,7 +130,7 @@ def _describe(
             orientation_deg=float(orientations[index]),
             pattern=_pattern(len(own_branches), pieces.cell_counts[piece]),
             confidence=None if confidences is None else float(confidences[index]),
-            below_resolution=_is_unresolved(mean_px, float(figures.contrast[index])),
+            below_resolution=mean_px < float(resolved_px[index]),
             width_source="mask" if share == 0 else "profile" if share == 1 else "mixed",
             measured_share=share,
             box_xyxy_px=tuple(boxes[piece].tolist()),
@@ -154,12 +157,6 @@ def _confidences(probability: NDArray[np.uint8] | None, lines: Lines, crack_of: 
     if probability is None:
         return None
     return np.bincount(crack_of, value_at(probability, lines.xy)) / (255 * np.bincount(crack_of))
-
-
-def _is_unresolved(mean_width_px: float, contrast: float) -> bool:
-    """A soft photo spreads a hairline over more than the smallest measurable width, but leaves it faint."""
-    is_faint = 0 < contrast < _FAINT_CONTRAST
-    return mean_width_px < (_FAINT_WIDTH_PX if is_faint else MIN_MEASURABLE_WIDTH_PX)
 
 
 def _pattern(branch_count: int, cell_count: int) -> Pattern:

@@ -12,9 +12,9 @@ from crackdist.measure.skeleton import FREE_END, Skeleton
 _CURL_RADII = 2
 _BORDER_CURL_RADII = 6  # the corner is long where the photo's border cuts a crack at a slant
 _THIN_RADIUS_PX = 2
-_FAN = np.exp(1j * np.radians([35, -35, 45, -45, 55, -55, 8, -8, 82, -82, 90, -90]))[:, None]
-_CIRCLE = np.hstack([np.abs(_FAN), _FAN.real, _FAN.imag])  # ray lengths to a circle, from near its centre
-_MISFIT_OF_CIRCLE = np.eye(len(_FAN)) - _CIRCLE @ np.linalg.pinv(_CIRCLE)
+# The lengths of a fan of rays from about the middle of an end, as a circle plus a term with four corners.
+_FAN = np.exp(1j * np.radians(np.arange(-95, 96, 10)))[:, None]
+_FIT_OF_FAN = np.linalg.pinv(np.hstack([(_FAN**4).real, (_FAN**4).imag, _FAN.real, _FAN.imag, np.abs(_FAN)]))
 
 
 @dataclass
@@ -84,11 +84,8 @@ def _measure_caps(solid: Flags, xy: Points, outward: Points, radius_px: Floats) 
     """How far on the mask ends, and how much of that is the round cap that a brush or a model leaves."""
     tip_px = reach_px(solid, xy, outward, _longest_px(radius_px))
     fan_px = reach_px(solid, xy + outward * (tip_px - radius_px), outward * _FAN, 2 * radius_px)
-    corner_ratio = fan_px[:6].sum(axis=0) / np.maximum(
-        fan_px[6:].sum(axis=0), 1
-    )  # 1 for a circle, 1.23 for a square
-    is_arc = (_MISFIT_OF_CIRCLE @ fan_px).std(axis=0) < 0.45 + 0.03 * radius_px  # not a square seen askew
-    return tip_px, radius_px * is_arc * np.clip((1.16 - corner_ratio) / 0.08, 0, 1)
+    cornered = np.hypot(*_FIT_OF_FAN[:2] @ fan_px) / radius_px  # 0 for a circle, about 0.15 for a square
+    return tip_px, radius_px * np.clip((0.11 - cornered) / 0.03, 0, 1)
 
 
 def _longest_px(radius_px: Floats) -> Floats:

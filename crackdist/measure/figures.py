@@ -40,6 +40,33 @@ def width_figures(widths: Widths, crack_of: Indices) -> WidthFigures:
     width_px = np.where(measured, widths.photo_px, widths.mask_px)
 
     counted = measured | ~from_photo
+    evidence, dark_contrast = _evidence(widths, width_px, from_photo, crack_of)
+    max_px = _held_maximum(width_px[evidence], crack_of[evidence])
+    width_px = np.where(counted, np.minimum(width_px, max_px[crack_of]), width_px)
+    # Medians flatten gentle peaks, which would lower the mean: it takes the plausible readings as they are.
+    is_plausible = measured & (np.abs(widths.read_px - width_px) < 0.25 * width_px)
+    area_px = np.bincount(crack_of, np.where(is_plausible, widths.read_px, width_px) * shares_px * counted)
+
+    # Of the places that have the maximum, the one whose own two edges agree with it best.
+    places = np.flatnonzero(evidence & (width_px == max_px[crack_of]))
+    places = places[np.lexsort((np.abs(widths.read_px - width_px)[places], crack_of[places]))]
+    widest = places[group_bounds(crack_of[places])[:-1]]
+
+    return WidthFigures(
+        width_px=width_px,
+        measured=measured,
+        mean_px=np.minimum(area_px / np.bincount(crack_of, shares_px * counted), max_px),
+        p95_px=_upper_quantile(width_px[counted], crack_of[counted], 20),
+        max_px=max_px,
+        measured_share=np.bincount(crack_of, shares_px * measured) / length_px,
+        contrast=dark_contrast,
+        widest=widest,
+        widest_xy=np.where(from_photo[widest], widths.read_xy[widest], widths.lines.xy[widest]),
+    )
+
+
+def _evidence(widths: Widths, width_px: Floats, from_photo: Flags, crack_of: Indices) -> tuple[Flags, Floats]:
+    """The points that may set their crack's maximum, at least one each, and each crack's contrast."""
     evidence = widths.read | ~from_photo
     clear_px = np.bincount(crack_of, evidence & ~widths.at_junction) * STEP_PX
     evidence &= ~widths.at_junction | (clear_px < _MIN_READ_PX)[crack_of]
@@ -51,26 +78,7 @@ def width_figures(widths: Widths, crack_of: Indices) -> WidthFigures:
     contrast = widths.contrast * from_photo
     dark_contrast = _upper_quantile(contrast[evidence], crack_of[evidence], 4)
     evidence &= contrast >= np.minimum(_OPEN_CONTRAST, 0.9 * dark_contrast)[crack_of]
-    max_px = _held_maximum(width_px[evidence], crack_of[evidence])
-    width_px = np.where(counted, np.minimum(width_px, max_px[crack_of]), width_px)
-    counted_px = np.bincount(crack_of, shares_px * counted)
-
-    # Of the places that have the maximum, the one whose own two edges agree with it best.
-    places = np.flatnonzero(evidence & (width_px == max_px[crack_of]))
-    places = places[np.lexsort((np.abs(widths.read_px - width_px)[places], crack_of[places]))]
-    widest = places[group_bounds(crack_of[places])[:-1]]
-
-    return WidthFigures(
-        width_px=width_px,
-        measured=measured,
-        mean_px=np.minimum(np.bincount(crack_of, width_px * shares_px * counted) / counted_px, max_px),
-        p95_px=_upper_quantile(width_px[counted], crack_of[counted], 20),
-        max_px=max_px,
-        measured_share=np.bincount(crack_of, shares_px * measured) / length_px,
-        contrast=dark_contrast,
-        widest=widest,
-        widest_xy=np.where(from_photo[widest], widths.read_xy[widest], widths.lines.xy[widest]),
-    )
+    return evidence, dark_contrast
 
 
 def orientations_deg(lines: Lines, crack_of: Indices) -> Floats:
@@ -79,7 +87,7 @@ def orientations_deg(lines: Lines, crack_of: Indices) -> Floats:
 
     def mean(values: Points) -> Points:
         real, imaginary = (np.bincount(crack_of, part * shares_px) for part in (values.real, values.imag))
-        return (real + 1j * imaginary) / np.bincount(crack_of, shares_px)
+        return np.asarray((real + 1j * imaginary) / np.bincount(crack_of, shares_px), complex)
 
     # Squaring doubles each point's angle, so that opposite sides of the centre add up.
     return as_seen_deg(np.sqrt(mean((lines.xy - mean(lines.xy)[crack_of]) ** 2)))

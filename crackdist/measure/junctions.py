@@ -28,7 +28,7 @@ def find_junction_zones(skeleton: Skeleton) -> JunctionZones:
     zone_px = np.where(junction == FREE_END, 0, zone_px)[:, lines.line_of]
     skip_px = np.minimum(zone_px, 0.4 * (lines.lengths_px[lines.line_of] - STEP_PX))
     return JunctionZones(
-        inside=(lines.from_ends_px < zone_px).any(axis=0),
+        inside=np.logical_or(*(lines.from_ends_px < zone_px)),
         skipped_px=np.where(lines.from_ends_px < skip_px, skip_px, 0).max(axis=0),
         freedom=np.where(zone_px > 0, lines.from_ends_px / np.maximum(skip_px, 1), 1).min(axis=0).clip(0, 1),
     )

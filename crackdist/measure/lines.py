@@ -84,16 +84,16 @@ class Lines:
             values = (sums[stop] - sums[start]) / count
         return values
 
-    def median(self, values: Floats, reach: Indices | int, keep_ends: bool = False) -> Floats:
-        """A running median. Near an end the window slides inwards, so that a blot there is removed too,
-        unless `keep_ends`, when the end's value stands for all beyond it.
+    def median(self, values: Floats, reach: Indices | int, goes_on: Flags | None = None) -> Floats:
+        """A running median. Near an end the window slides inwards, so that a blot there is removed too;
+        but at points marked `goes_on`, the end's value stands for all beyond it.
         """
-        span, start = np.broadcast_to(2 * reach, len(values)), self._own - reach
-        if not keep_ends:
-            span = np.minimum(span, self._own_last - self._own_first)
-            start = np.minimum(np.maximum(start, self._own_first), self._own_last - span)
+        span = np.minimum(2 * reach, self._own_last - self._own_first)
+        start = np.minimum(np.maximum(self._own - reach, self._own_first), self._own_last - span)
+        if goes_on is not None:
+            span, start = np.where(goes_on, 2 * reach, span), np.where(goes_on, self._own - reach, start)
         taps = start[:, None] + (span[:, None] * _MEDIAN_TAPS + 0.5).astype(np.intp)
-        if keep_ends:
+        if goes_on is not None:
             taps = taps.clip(self._own_first[:, None], self._own_last[:, None])
         tapped = values.astype(np.float32).take(taps)
         tapped.sort(axis=1)
@@ -126,7 +126,7 @@ def steps_in(distance_px: Floats, at_least: int) -> Indices:
 
 def unit(vectors: Points) -> Points:
     lengths = np.abs(vectors)
-    return np.where(lengths > 0, vectors, 1) / np.where(lengths > 0, lengths, 1)
+    return np.divide(vectors, lengths, out=np.ones_like(vectors), where=lengths > 0)
 
 
 def _on_grid(values: NDArray[Any], per_px: int) -> NDArray[Any]:

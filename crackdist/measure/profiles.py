@@ -68,7 +68,7 @@ def _sample(rgb: NDArray[np.uint8], xy: Points, normal: Points, step_px: Floats)
     places = middles[:, :, None] + across
     places -= np.complex64(left + 1j * top)  # after rounding, so that the result is the same for any part
     places_xy = places.view(np.float32).reshape(-1, len(_SAMPLES), 2)
-    colours = cv2.remap(part, places_xy, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    colours = cv2.remap(part, places_xy, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     greys = cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY).reshape(places.shape)
     return greys.sum(axis=0, dtype=np.uint16) * np.float32(1 / 3)
 

@@ -49,9 +49,10 @@ def measure_widths(rgb: NDArray[np.uint8], valid: Flags | None, skeleton: Skelet
     """First find the crack near the mask's centre line, then measure square to the crack's own course."""
     read_at = partial(read_profiles, rgb, valid)
     lines, zones = skeleton.lines, find_junction_zones(skeleton)
-    usable = zones.skipped_px == 0
+    usable, is_tip = zones.skipped_px == 0, _tips(skeleton, rgb.shape)
+    goes_on = ~is_tip[lines.from_ends_px.argmin(axis=0), lines.line_of]
     normal = lines.normals(steps_in(skeleton.radius_px / 2, 2))
-    mask_px = _mask_widths(skeleton, solid, normal, usable)
+    mask_px = _mask_widths(skeleton, solid, normal, usable, goes_on)
 
     search_px = np.maximum(mask_px, 2 * skeleton.radius_px) / 2 + 3
     rough = read_at(lines.xy, normal, search_px)
@@ -67,9 +68,9 @@ def measure_widths(rgb: NDArray[np.uint8], valid: Flags | None, skeleton: Skelet
     blur_px[read] = read_lines.median(fine.blur_px[read], 7)
     read_px[read] = _without_blur(fine.width_px[read], blur_px[read])
     contrast[read] = read_lines.median(fine.depth[read] / (fine.depth + fine.floor)[read], 5)
-    photo_px, distance_px = lines.filled(read, _without_blots(read_lines, read_px[read]))
+    photo_px, distance_px = lines.filled(read, _without_blots(read_lines, read_px[read], goes_on[read]))
     return Widths(
-        lines=_without_overshoot(lines, skeleton, fine.depth, read, rgb.shape),
+        lines=_without_overshoot(lines, is_tip, fine.depth, read),
         normal=normal,
         at_junction=zones.inside,
         mask_px=mask_px,
@@ -83,13 +84,20 @@ def measure_widths(rgb: NDArray[np.uint8], valid: Flags | None, skeleton: Skelet
     )
 
 
-def _mask_widths(skeleton: Skeleton, solid: Flags, normal: Points, usable: Flags) -> Floats:
+def _tips(skeleton: Skeleton, shape: tuple[int, ...]) -> Flags:
+    """(2, lines): the ends at which a crack stops, rather than meeting another or leaving the photo."""
+    ends = skeleton.lines.ends
+    in_photo = from_border_px(skeleton.lines.xy[ends], shape) > skeleton.radius_px[ends]
+    return (skeleton.junction == FREE_END) & in_photo
+
+
+def _mask_widths(skeleton: Skeleton, solid: Flags, normal: Points, usable: Flags, goes_on: Flags) -> Floats:
     lines, normal, radius_px = skeleton.lines.only(usable), normal[usable], skeleton.radius_px[usable]
     # Rays count whole steps. Starting them at varying fractions of a step makes their mean exact.
     starts = lines.xy + normal * (lines.steps_from_ends[0] * 0.382 % 1 - 0.49)
     across_px = reach_px(solid, starts, 1j * SIDEWAYS * normal, 2 * radius_px + 2).sum(axis=0)
     across_px = lines.smoothed(np.maximum(across_px, 2 * radius_px - 1).clip(1), 2)
-    return skeleton.lines.filled(usable, _without_blots(lines, across_px))[0]
+    return skeleton.lines.filled(usable, _without_blots(lines, across_px, goes_on[usable]))[0]
 
 
 def _grain(lines: Lines, profiles: Profiles) -> Floats:
@@ -114,7 +122,7 @@ def _look_wider(
     is_centre_line = mask_px <= _CENTRE_LINE_MASK_PX
     for radius_px, widest_px in (
         (1.25 * mask_px + 6, 2.5 * mask_px + 4),
-        (30 * is_centre_line, 60 * is_centre_line),
+        (30.0 * is_centre_line, 60.0 * is_centre_line),
     ):
         blank = np.flatnonzero((profiles.depth < 4 * grain) & (radius_px > 0))
         if not len(blank):
@@ -148,23 +156,21 @@ def _without_blur(width_px: Floats, blur_px: Floats) -> Floats:
     return width_px - np.minimum(width_px * (1 - true_share), _MAX_BLUR_CORRECTION_PX)
 
 
-def _without_blots(lines: Lines, width_px: Floats) -> Floats:
+def _without_blots(lines: Lines, width_px: Floats, goes_on: Flags) -> Floats:
     """Remove bulges about as long as they are wide, such as corners; and twice as long where they are
-    over twice as wide as the crack around them, such as oval pores.
+    over twice as wide as the crack around them, such as oval pores. A bulge at a junction or at the
+    photo's border `goes_on`, for all that is known.
     """
     reach = steps_in(width_px / 2, 2)
     nearby_px = np.max([width_px, width_px[lines.along(reach)], width_px[lines.along(-reach)]], axis=0)
-    around_px = lines.median(width_px, steps_in(2 * nearby_px, 8), keep_ends=True)
+    around_px = lines.median(width_px, steps_in(2 * nearby_px, 8), goes_on)
     width_px = np.where(nearby_px > 2 * around_px + 1, np.minimum(width_px, around_px), width_px)
     return lines.median(width_px, steps_in(1.25 * nearby_px, 5))
 
 
-def _without_overshoot(
-    lines: Lines, skeleton: Skeleton, depth: Floats, read: Flags, shape: tuple[int, ...]
-) -> Lines:
+def _without_overshoot(lines: Lines, is_tip: Flags, depth: Floats, read: Flags) -> Lines:
     """A mask that is too wide is too long as well. Draw in each end by the darkness that is missing there."""
-    in_photo = from_border_px(lines.xy[lines.ends], shape) > skeleton.radius_px[lines.ends]
-    side, line = np.nonzero((skeleton.junction == FREE_END) & in_photo & (lines.last - lines.first > 6))
+    side, line = np.nonzero(is_tip & (lines.last - lines.first > 6))
     points = lines.ends[side, line] + (1 - 2 * side) * np.arange(4)[:, None]
     points = points[:, read[points[3]]]
     last_three, anchor = points[:3], points[3]

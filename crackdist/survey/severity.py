@@ -3,14 +3,13 @@
 import math
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from crackdist.errors import InputError
-
-if TYPE_CHECKING:
-    from crackdist.measure.cracks import Crack
+from crackdist.measure.cracks import Crack
 
 GRADES = ("none", "low", "moderate", "severe", "undetermined")
 # Measured over less of its length than this, a crack may well be wider where the photo said nothing.
@@ -52,10 +51,8 @@ class Grade(NamedTuple):
 
 
 _NUMBER = r"(\d+(?:[.,]\d+)?|\.\d+)\s*(?:mm)?"
-_OWN_LIMITS = (
-    re.compile(rf"{_NUMBER}(?:\s*[;/]\s*|,?\s+){_NUMBER}"),
-    re.compile(r"([\d.]+)\s*(?:mm)?\s*,\s*([\d.]+)\s*(?:mm)?"),  # a lone comma separates
-)
+_COMMA_SEPARATED = re.compile(r"([\d.]+)\s*(?:mm)?\s*,\s*([\d.]+)\s*(?:mm)?")
+_OTHERWISE_SEPARATED = re.compile(rf"{_NUMBER}(?:\s*[;/]\s*|,?\s+){_NUMBER}")  # decimal commas allowed
 
 
 def parse_scheme(text: str) -> SeverityScheme:
@@ -64,7 +61,7 @@ def parse_scheme(text: str) -> SeverityScheme:
     if named := SCHEMES.get(re.sub(r"[\s_]+", "-", wanted)):
         return named
     statistic, _, limits = (part.strip() for part in wanted.rpartition(":"))
-    if not (match := _OWN_LIMITS[1].fullmatch(limits) or _OWN_LIMITS[0].fullmatch(limits)):
+    if not (match := _COMMA_SEPARATED.fullmatch(limits) or _OTHERWISE_SEPARATED.fullmatch(limits)):
         raise InputError(
             f"Unknown severity scheme {text!r}. Use one of {', '.join(SCHEMES)}, "
             "or two limits in mm with decimal points, such as 0.2,0.5 or mean:6,19."
@@ -81,7 +78,7 @@ def parse_scheme(text: str) -> SeverityScheme:
         ) from error
 
 
-def grade(crack: "Crack", mm_per_px: float | None, scheme: SeverityScheme) -> Grade | None:
+def grade(crack: Crack, mm_per_px: float | None, scheme: SeverityScheme) -> Grade | None:
     """None where the scale is unknown."""
     if mm_per_px is None:
         return None
@@ -93,7 +90,7 @@ def grade(crack: "Crack", mm_per_px: float | None, scheme: SeverityScheme) -> Gr
     return _worst(grades)
 
 
-def grade_photo(cracks: Iterable["Crack"], mm_per_px: float | None, scheme: SeverityScheme) -> Grade | None:
+def grade_photo(cracks: Iterable[Crack], mm_per_px: float | None, scheme: SeverityScheme) -> Grade | None:
     """The worst of the photo's cracks: `none` without cracks, and None where the scale is unknown."""
     if mm_per_px is None:
         return None
@@ -125,9 +122,7 @@ def _worst(grades: list[Grade]) -> Grade:
     return _certain(rank) if math.ceil(certain_rank) == math.ceil(rank) else Grade("undetermined", rank)
 
 
-def _width_with_mask_px(crack: "Crack", scheme: SeverityScheme) -> float:
-    import numpy as np  # the command line reads SCHEMES for its help, which must start quickly
-
+def _width_with_mask_px(crack: Crack, scheme: SeverityScheme) -> float:
     widths_px = np.concatenate([branch.width_px for branch in crack.branches])
     if scheme.statistic == "mean":
         return float(widths_px.mean())

@@ -46,8 +46,9 @@ def test_many_hairlines_do_not_hide_the_wide_crack_that_they_leave():
         stroke(20, (190, 200), (190.1, 200)),
         stroke(16, (185, 190), (195, 190)),
         stroke(20, (340, 190), (340.1, 190)),
+        stroke(16, (330, 190), (340, 190)),
     ],
-    ids=["small", "large", "beside", "oval", "at the end"],
+    ids=["small", "large", "beside", "oval", "at the end", "oval at the end"],
 )
 def test_a_pore_is_not_the_widest_point(pore, in_mask):
     grey, mask = draw([stroke(5, *LEVEL), pore], SHAPE)
@@ -61,6 +62,11 @@ def test_a_real_widening_is_the_widest_point(start_x, stop_x):
     assert crack.p95_width_px == approx(15, abs=0.5)
     assert start_x <= crack.widest_xy_px[0] <= stop_x
     assert crack.widest_xy_px[1] == approx(190.3, abs=0.3)
+
+
+def test_a_widening_that_leaves_the_photo_is_not_taken_for_a_pore():
+    (crack,) = measure_strokes(stroke(5, *LEVEL), stroke(20, (355, 190.3), (400, 190.3)))
+    assert crack.max_width_px == approx(20, rel=0.1)
 
 
 def test_a_wedge_is_widest_near_its_wide_end():
