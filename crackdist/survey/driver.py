@@ -86,7 +86,7 @@ class _Run:
             self._bring_up_to_date(first_helper)
         except Exception as error:
             with contextlib.suppress(CrackdistError):  # the disk may be full, or the folder lost
-                self._write_summary(status="failed", complete=False, error=as_text(str(error)))
+                self._write_summary(status="failed", error=as_text(str(error)))
             raise
         self._state.latest_finished_run = self._state.latest_run
         self._owner.write(self._result / STATE_FILE, self._state.as_bytes())

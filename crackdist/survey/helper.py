@@ -14,6 +14,7 @@ import subprocess
 import sys
 import threading
 import time
+import traceback
 from typing import Any, BinaryIO
 
 from crackdist.errors import CrackdistError
@@ -119,5 +120,7 @@ def _receive(pipe: BinaryIO, requests: "queue.SimpleQueue[Any]") -> None:
     try:
         while True:
             requests.put(pickle.load(pipe))
+    except (ImportError, AttributeError):  # another version of crackdist sent it
+        traceback.print_exc()
     finally:
         os._exit(1)

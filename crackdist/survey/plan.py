@@ -11,7 +11,7 @@ from crackdist.report.pictures import stored_pictures
 from crackdist.storage import FileInfo, Location, in_threads
 from crackdist.survey.discovery import Source
 from crackdist.survey.job import Task, content_hash
-from crackdist.survey.rows import PASSING, UNREADABLE
+from crackdist.survey.rows import PASSING, UNMEASURABLE
 from crackdist.survey.schemas import Row
 from crackdist.survey.settings import Settings
 from crackdist.survey.tables import Tables, mask_name
@@ -68,7 +68,7 @@ def plan_work(
         if row["status"] == "failed":
             if retry_failed or row["error_kind"] == PASSING:
                 return False
-            return row["error_kind"] == UNREADABLE or row["settings_hash"] == task.settings_hash
+            return row["error_kind"] != UNMEASURABLE or row["settings_hash"] == task.settings_hash
         return (
             row["settings_hash"] == task.settings_hash
             and (pictures is None or row["pictures"] in pictures)
@@ -78,7 +78,7 @@ def plan_work(
     def files_to_compare(task: Task) -> dict[str, tuple[Location, FileInfo]]:
         row = rows[task.path]
         files = {"file": (root, task.photo)}
-        if task.mask and settings.use_masks and row["error_kind"] != UNREADABLE:
+        if task.mask and settings.use_masks and row["error_kind"] in (None, UNMEASURABLE):
             files["mask"] = Location(settings.use_masks), task.mask
         return {kind: pair for kind, pair in files.items() if pair[1].version != row[f"{kind}_version"]}
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 # The values of `error_kind`, which say when a failed photo is tried again.
 UNREADABLE = "unreadable"  # when the file changes
+CRASHED = "crashed"  # likewise, but it says too little to replace good rows of the same content
 UNMEASURABLE = "unmeasurable"  # when the file, its mask, the model or a setting changes
 PASSING = "passing"  # at every run
 

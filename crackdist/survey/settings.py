@@ -46,6 +46,8 @@ def choose_options(
     if unknown := forgotten.difference(OPTION_NAMES, ["all"]):
         known = ", ".join(as_option(name)[2:] for name in OPTION_NAMES)
         raise InputError(f"Cannot forget {min(unknown)!r}. Name one of {known}, or all.")
+    if given.get("marker_size_mm") or given.get("distance_m"):
+        forgotten.add("mm_per_px")  # it comes first, so the new option would have no effect
     options = {name: value for name, value in remembered.items() if forgotten.isdisjoint([name, "all"])}
     for name, value in given.items():
         if value is not None:

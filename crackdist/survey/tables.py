@@ -18,7 +18,7 @@ from crackdist.storage import PARTIAL_SUFFIX, UNKNOWN_VERSION, Location, in_thre
 from crackdist.survey import journal
 from crackdist.survey.ownership import Owner
 from crackdist.survey.results import as_parquet, list_parts, part_name, part_number, read_part
-from crackdist.survey.rows import PASSING
+from crackdist.survey.rows import CRASHED, PASSING
 from crackdist.survey.schemas import JOURNAL, PHOTOS, TABLES, Row
 
 MASKS_FOLDER = "masks"
@@ -107,7 +107,7 @@ class Tables:
             current = newest.get(path) or self.index.get(path)
             if current is None or _supersedes(row, current):
                 newest[path] = row
-            elif row["error_kind"] == PASSING and current["status"] == "ok":
+            elif row["error_kind"] in (PASSING, CRASHED) and current["status"] == "ok":
                 published.held_back[path] = row["error"]
 
         replacing: dict[str, list[Row]] = defaultdict(list)
@@ -188,8 +188,9 @@ def _supersedes(new: Row, current: Row) -> bool:
     # Of a file that could not be read, only the size is known.
     evidence = "file_hash" if new["file_hash"] else "file_size_bytes"
     unchanged = new[evidence] == current[evidence] or new["file_version"] == UNKNOWN_VERSION
-    says_nothing_new = current["status"] == "ok" or current["error"] == new["error"]
-    return not (new["error_kind"] == PASSING and unchanged and says_nothing_new)
+    if current["status"] == "ok":
+        return not (unchanged and new["error_kind"] in (PASSING, CRASHED))
+    return not (unchanged and new["error_kind"] == PASSING and new["error"] == current["error"])
 
 
 def _of_photos(rows: pa.Table, paths: pa.ChunkedArray) -> pa.Table:

@@ -18,7 +18,7 @@ from crackdist.survey.admission import BYTES_PER_PIXEL, NotEnoughMemory, admitte
 from crackdist.survey.discovery import as_text
 from crackdist.survey.helper import Helper, HelperFailed
 from crackdist.survey.job import Batch, Job, Task, content_hash
-from crackdist.survey.rows import PASSING, UNMEASURABLE, UNREADABLE, failure_columns
+from crackdist.survey.rows import CRASHED, PASSING, UNMEASURABLE, UNREADABLE, failure_columns
 from crackdist.survey.schemas import Row
 from crackdist.survey.state import read_state
 from crackdist.survey.tables import mask_name
@@ -129,7 +129,7 @@ class Worker:
                 # Only a fault that a fresh process meets as well is put down to the photo.
                 return self._attempt(task, files)
         except _DecoderFailed as error:
-            kind, message = UNREADABLE, f"The decoder {error} on {task.path}. The file is probably corrupt."
+            kind, message = CRASHED, f"The decoder {error} on {task.path}. The file is probably corrupt."
         except _Refused as error:
             kind, message = error.args
         except HelperFailed as error:

@@ -56,6 +56,7 @@ def test_a_job_over_s3_outlives_a_node(tmp_path, s3_bucket, faults):
         job = cluster.start_job("jobs/inspect_survey.py", photos, "--out", out, "--save-masks")
         try:
             wait_until(lambda: len(list(faults.glob("waiting-*"))) == 2 or job.poll() is not None, 300)
+            assert job.poll() is None, job.communicate()[0]
             busy = {int(file.name.removeprefix("waiting-")) for file in faults.glob("waiting-*")}
             assert busy & {process.pid for process in psutil.Process(doomed.pid).children(recursive=True)}
             cluster.remove_node(doomed)

@@ -35,8 +35,8 @@ def test_a_file_that_brings_down_its_decoder_fails_alone(tmp_path, faults, monke
     assert [rows[name]["error_kind"] for name in names] == [
         None,
         "passing",
-        "unreadable",
-        "unreadable",
+        "crashed",
+        "crashed",
         None,
         None,
     ]

@@ -18,7 +18,8 @@ def test_options_are_kept_replaced_or_forgotten(tmp_path, monkeypatch):
         "use_masks": str(tmp_path / "masks"),
         "model": "bundled",
     }
-    assert choose_options(remembered, {"distance_m": 2}, ["all"]) == {"distance_m": 2}
+    assert choose_options(remembered, {}, ["all"]) == {}
+    assert choose_options({"mm_per_px": 0.1}, {"distance_m": 2}, []) == {"distance_m": 2}
     with pytest.raises(InputError, match="mm-per-px"):
         choose_options(remembered, {}, ["scale"])
 

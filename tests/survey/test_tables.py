@@ -32,7 +32,11 @@ def sound(path, run, **columns):
     """Its crack count, its cracks' length and its mask all name the run."""
     ids = [{"path": path, "crack_id": number + 1} for number in range(run)]
     return {
-        "path": path, "status": "ok", "inspected_at": day(run), "crack_count": run, "file_hash": "same",
+        "path": path,
+        "status": "ok",
+        "inspected_at": day(run),
+        "crack_count": run,
+        "file_hash": "same",
         "cracks": [crack | {"length_px": run} for crack in ids],
         "branches": [crack | {"branch_id": 1, "x_px": [run]} for crack in ids],
         "mask_png": bytes([run]),
@@ -124,6 +128,7 @@ def test_only_changed_files_are_rewritten(tmp_path):
     ("columns", "is_kept"),
     [
         ({}, True),
+        ({"error_kind": "crashed"}, True),
         ({"file_hash": None, "file_size_bytes": 5}, True),
         ({"file_hash": None, "file_size_bytes": 6}, False),
         ({"file_hash": "other"}, False),
