@@ -4,12 +4,14 @@ import sys
 
 import typer
 
+from crackdist.cli.demo import demo
 from crackdist.cli.evaluate import evaluate
 from crackdist.cli.export import export
 from crackdist.cli.inspect import inspect
 from crackdist.cli.interval import tune_interval
 from crackdist.cli.report import report
 from crackdist.cli.train import train
+from crackdist.cli.tune import tune
 from crackdist.errors import CrackdistError
 
 app = typer.Typer(
@@ -25,10 +27,12 @@ def _commands() -> None:
     pass
 
 
+app.command()(demo)
 app.command()(inspect)
 app.command()(report)
 app.command()(export)
 app.command()(train)
+app.command()(tune)
 app.command()(evaluate)
 app.command()(tune_interval)
 
