@@ -10,6 +10,7 @@ from typing import Any
 
 import ray
 import ray.data
+from ray.data.exceptions import ExecutionTimeoutError
 
 from crackdist.errors import CrackdistError, InputError
 from crackdist.runtime.startup import cluster_capacity
@@ -20,6 +21,7 @@ from crackdist.survey.worker import Outcome, Worker
 
 _MOST_BLOCKS = 5000  # each costs the driver a few milliseconds before any work starts
 _MOST_WORKERS_PER_REMOTE_GPU = 8  # the card's memory is unknown to the driver; these fit in 16 GB
+_LONGEST_SILENCE_S = 6 * 3600  # Ray's 30 minutes are too few for a huge photo, or for a lack of spot nodes
 # Where S3 is. Credentials are not passed on: each machine has its own.
 _S3_VARIABLES = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_REGION", "AWS_DEFAULT_REGION")
 
@@ -38,6 +40,8 @@ class RayEngine:
         # Nothing but the actors needs a CPU in this plan, so they can have them all.
         dataset = ray.data.from_items(items, override_num_blocks=min(len(items), _MOST_BLOCKS))
         dataset.context.enable_progress_bars = False
+        if "RAY_DATA_EXECUTION_NO_PROGRESS_TIMEOUT_S" not in os.environ:
+            dataset.context.execution_no_progress_timeout_s = _LONGEST_SILENCE_S
         logging.getLogger("ray.data").setLevel(logging.ERROR)
         variables = {name: os.environ[name] for name in _S3_VARIABLES if name in os.environ}
         # Asking for all actors at once is what makes an autoscaler add nodes. One is enough to go on.
@@ -62,7 +66,7 @@ class RayEngine:
                     if isinstance(outcome, CrackdistError):
                         raise outcome
                     yield outcome
-        except ray.exceptions.RayError as error:
+        except (ray.exceptions.RayError, ExecutionTimeoutError) as error:
             raise CrackdistError(
                 f"Ray failed. Finished photos are kept for the next run.\n{error}"
             ) from error
@@ -84,7 +88,7 @@ class BatchActor:
 
 def embedded_engine(batches: list[Batch], workers: int | None, device: str) -> RayEngine:
     resolved = resolve_device(device)
-    cpus, gpus = cluster_capacity("CPU"), cluster_capacity("GPU")
+    cpus, gpus = (ray.cluster_resources().get(resource, 0) for resource in ("CPU", "GPU"))
     count = min(workers or local_worker_count(resolved, int(gpus)), len(batches))
     return _share(resolved, count, threads_per_worker(count), cpus, gpus)
 

@@ -108,8 +108,6 @@ def _start_embedded(stack: contextlib.ExitStack, dashboard: bool, cpus: int) -> 
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on Linux too, this is what keeps servers on loopback
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
-        # Otherwise every Ray Data actor pool prints a false alarm about its constructor's arguments.
-        "RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal"),
         "PYTHONUSERBASE": site.getuserbase(),
     }
     stack.enter_context(_changed(os.environ, switches))
