@@ -57,7 +57,7 @@ function crackLabel(photo, crack) {
   return svg("text", { class: `label ${sides}`, x, y }, String(crack.crack_id));
 }
 
-function overlayLayers({ photo, cracks, pictures }) {
+function overlayLayers({ photo, cracks, pictures }, labelCount = LABELLED_CRACKS) {
   const [x, y, width, height] = photoBox(photo);
   const classOf = (from, to) =>
     widthClass(unitOf(photo), inUnits(photo, (from.width + to.width) / 2)) +
@@ -77,7 +77,7 @@ function overlayLayers({ photo, cracks, pictures }) {
           classOf,
         ),
       ),
-      cracks.slice(0, LABELLED_CRACKS).map((crack) => crackLabel(photo, crack)),
+      cracks.slice(0, labelCount).map((crack) => crackLabel(photo, crack)),
     ),
   ];
 }

@@ -3,7 +3,7 @@
 const PRINTED_ROWS = 1000;
 const CRACK_ROWS_PER_SHEET = 6;
 const CLOSE_UPS_PER_SHEET = 3;
-const SHEET_PICTURE_WH = [680, 340];
+const SHEET_PICTURE_WH = [680, 325];
 
 function printedTable(columns, rows, limit, noun) {
   const rest = `The first ${whole(limit)} of ${counted(rows.length, noun)}. crackdist export lists them all.`;
@@ -28,7 +28,11 @@ function sheet(view) {
     html("h2", { class: "name" }, photoHeading(photo)),
     html("dl", { class: "inline-facts" }, factItems(photoFacts(photo))),
     photoMessages(view),
-    svg("svg", { class: "picture", viewBox: photoBox(photo).join(" "), style }, overlayLayers(view)),
+    svg(
+      "svg",
+      { class: "picture", viewBox: photoBox(photo).join(" "), style },
+      overlayLayers(view, CRACK_ROWS_PER_SHEET),
+    ),
     html("div", { class: "legend" }, legendItems(photo)),
     printedTable(columns, cracks, CRACK_ROWS_PER_SHEET, "crack"),
     html("div", { class: "details" }, cracks.slice(0, CLOSE_UPS_PER_SHEET).map(detail)),
