@@ -13,7 +13,9 @@ from torch import Tensor
 from crackdist.errors import InputError
 from crackdist.models.files import MODEL_FILE_NAME, ModelInfo
 from crackdist.storage import Location
-from crackdist.training.records import Progress, Record
+from crackdist.training.recipes import recipe_text
+from crackdist.training.records import Identity, Progress, Record
+from crackdist.training.settings import TrainSettings
 
 RECIPE_FILE_NAME = "recipe.yaml"
 _NOTES_KEY = "notes.json"
@@ -46,6 +48,10 @@ class RunFolder:
     def progress(self) -> Location:
         """A readable copy of the checkpoint's, written after it."""
         return self.root / "progress.json"
+
+    def write_identity(self, identity: Identity, settings: TrainSettings) -> None:
+        identity.write(self.identity)
+        (self.root / RECIPE_FILE_NAME).write_bytes(recipe_text(settings))
 
     def write_checkpoint(self, tensors: dict[str, Tensor], notes: Notes) -> None:
         """The notes go in as JSON, so that they and the tensors are replaced together."""

@@ -1,19 +1,16 @@
 """A run's photos: found and checked on the driver, then decoded once on each machine."""
 
-import getpass
 import hashlib
 import os
-import shutil
-import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from crackdist.datasets.cache import CachedSet, cache_photos
 from crackdist.datasets.labelled import LabelledPhoto, LabelledSet, find_labelled_set
-from crackdist.errors import CrackdistError, InputError
+from crackdist.errors import InputError
 from crackdist.segment.segmenter import Segmenter
 from crackdist.storage import Location, PathLike
+from crackdist.training.cache_folder import make_cache
 from crackdist.training.mining import mine_false_alarms
 from crackdist.training.pooling import gather, own_share, worker_count
 
@@ -39,26 +36,10 @@ def digest(sets: Sequence[LabelledSet], describe: Callable[[LabelledPhoto], str]
 
 
 def cache_split(name: str, photos: list[LabelledPhoto], owner: Location) -> CachedSet:
-    folder = _cache_folder(owner)
-    folder.mkdir(mode=0o700, exist_ok=True)
-    if hasattr(os, "getuid") and folder.lstat().st_uid != os.getuid():
-        raise CrackdistError(
-            f"{folder} belongs to another user. Remove it, or set TMPDIR to a folder of yours."
-        )
+    folder = make_cache(owner)
     if worker_count() > 1:  # workers on one machine then find most photos decoded by the others
         cache_photos(name, list(own_share(photos)), folder)
     return cache_photos(name, photos, folder)
-
-
-def remove_cache(owner: Location) -> None:
-    shutil.rmtree(_cache_folder(owner), ignore_errors=True)
-
-
-def _cache_folder(owner: Location) -> Path:
-    """Named after the run's folder, so that a rerun finds, and in the end removes, a killed run's."""
-    user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
-    key = hashlib.sha256(f"{user} {owner}".encode()).hexdigest()[:16]
-    return Path(tempfile.gettempdir(), f"crackdist-photos-{key}")
 
 
 def with_false_alarms(cached: CachedSet, segmenter: Segmenter) -> CachedSet:

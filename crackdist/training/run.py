@@ -7,15 +7,16 @@ import torch
 
 from crackdist.datasets.checks import check_labelled_sets
 from crackdist.errors import InputError
-from crackdist.runtime.startup import inside_cluster, refuse_job_copy
+from crackdist.runtime.startup import inside_cluster, ray_is_installed, ray_session, refuse_job_copy
 from crackdist.segment.segmenter import resolve_device
 from crackdist.storage import Location, PathLike
 from crackdist.survey.ownership import own
+from crackdist.training.cache_folder import remove_cache
 from crackdist.training.display import progress_display, speaker
-from crackdist.training.folder import RECIPE_FILE_NAME, RunFolder
+from crackdist.training.folder import RunFolder
 from crackdist.training.loop import Job, train_loop
-from crackdist.training.photos import Data, find_sets, remove_cache
-from crackdist.training.recipes import Config, read_recipe, recipe_text, resolve_settings
+from crackdist.training.photos import Data, find_sets
+from crackdist.training.recipes import Config, read_recipe, resolve_settings
 from crackdist.training.records import Identity, Progress, Scored
 from crackdist.training.settings import FREE_SETTINGS, TrainSettings
 from crackdist.training.start import starting_model
@@ -59,7 +60,7 @@ def train(
         job = Job(settings, sets, starting_model(settings, say, download=not checkpoint), folder, folder.root)
         del checkpoint
         _admit(job, state, say)
-        if state.scored_step == settings.max_steps and folder.model.exists():
+        if state.scored_step == settings.max_steps:
             say(f"This run is finished. Raise --max-steps above {state.step} to go on with it.")
         else:
             job = replace(job, sets=[replace(each, test=[]) for each in sets])
@@ -102,8 +103,7 @@ def _admit(job: Job, state: Progress, say: Callable[[str], None]) -> None:
             say(line)
     if 0 < state.step < settings.max_steps:
         say(f"Resuming from step {state.step}.")
-    identity.write(folder.identity)
-    (folder.root / RECIPE_FILE_NAME).write_bytes(recipe_text(settings))
+    folder.write_identity(identity, settings)
 
 
 def _run(
@@ -114,11 +114,12 @@ def _run(
     display: Callable[[Progress], None],
     say: Callable[[str], None],
 ) -> Progress:
-    has_several_gpus = device != "cpu" and workers is None and torch.cuda.device_count() > 1
-    if address or inside_cluster() or (workers or 1) > 1 or has_several_gpus:
-        from crackdist.runtime.train import train_with_ray
+    by_default = torch.cuda.device_count() if device != "cpu" and ray_is_installed() else 1
+    if address or inside_cluster() or (workers or by_default) > 1:
+        with ray_session(address):
+            from crackdist.runtime.train import train_with_ray
 
-        return train_with_ray(job, workers, device, address, display, say)
+            return train_with_ray(job, workers, device, display, say)
     try:
         return train_loop(job, torch.device(resolve_device(device)), display)
     finally:

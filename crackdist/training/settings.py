@@ -64,13 +64,19 @@ FREE_SETTINGS = {
 
 _CRACKFORMER_DEFAULTS: dict[str, Any] = {
     "preset": "small",
-    "max_steps": 12_000,
+    "max_steps": 5500,
     "objective": "ods_2px",
     "optimiser": {"name": "muon", "learning_rate": 4e-3},
     "crops": {
-        "side_px": 96,
+        "side_px": 128,
         "crack_share": 0.7,
-        "augment": {"warp_share": 0.0, "gamma": 1.3, "colour_share": 0.3, "camera_share": 0.0},
+        "augment": {
+            "warp_share": 0.3,
+            "zoom": (0.8, 1.25),
+            "gamma": 1.3,
+            "colour_share": 0.3,
+            "camera_share": 0.0,
+        },
     },
 }
 _CRACKFORMER_PAPER_DEFAULTS: dict[str, Any] = {

@@ -1,0 +1,174 @@
+"""Ray Train around the one loop. The loop keeps its own checkpoint, so a restarted worker simply goes on."""
+
+import contextlib
+import os
+import signal
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import cv2
+import ray
+import ray.train
+import torch
+from ray.train.torch import TorchTrainer, get_device
+from ray.util.queue import Queue
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from crackdist.errors import CrackdistError, InputError
+from crackdist.runtime.train_placement import Capacity, Placement, place
+from crackdist.storage import Location
+from crackdist.training.cache_folder import remove_cache
+from crackdist.training.loop import Diverged, Job, Report, train_loop
+from crackdist.training.pooling import is_first_worker
+from crackdist.training.records import Progress
+
+_MAX_RESTARTS = 5
+_MAX_MINUTES_UNPLACED = 20  # each try to start the workers waits a minute; new GPU nodes take about ten
+
+
+def train_with_ray(
+    job: Job, workers: int | None, device: str, display: Report, say: Callable[[str], None]
+) -> Progress:
+    placement = place(Capacity.of_cluster(), workers, device, job.settings.batch_size)
+    say(f"Training through Ray: {describe(placement)}.")
+    with cache_removed_after(job.cache_owner), _relayed(display) as relay, _own_interrupt():
+        return fit(job, placement, relay)
+
+
+def describe(placement: Placement) -> str:
+    return (
+        f"{placement.workers} {'GPU' if placement.use_gpu else 'CPU'} worker{'s' * (placement.workers > 1)}"
+    )
+
+
+def fit(
+    job: Job, placement: Placement, relay: Report | None = None, callbacks: Sequence[Any] = ()
+) -> Progress:
+    resources = {"CPU": placement.cpus_each, "GPU": int(placement.use_gpu)}
+    # Ray stores nothing here that a rerun needs.
+    with tempfile.TemporaryDirectory(prefix="crackdist-train-", ignore_cleanup_errors=True) as scratch:
+        trainer = TorchTrainer(  # which chooses NCCL on GPUs, and gloo on CPUs
+            _work,
+            train_loop_config={
+                "job": job,
+                "threads": placement.threads,
+                "relay": relay,
+                "s3": endpoint_variables(),
+            },
+            scaling_config=ray.train.ScalingConfig(
+                num_workers=placement.workers, use_gpu=placement.use_gpu, resources_per_worker=resources
+            ),
+            run_config=ray.train.RunConfig(
+                storage_path=scratch,
+                callbacks=list(callbacks),
+                failure_config=ray.train.FailureConfig(
+                    _MAX_RESTARTS, controller_failure_limit=_MAX_MINUTES_UNPLACED
+                ),
+            ),
+        )
+        try:
+            outcome = trainer.fit().return_value
+        except (ray.train.TrainingFailedError, ray.exceptions.RayError) as error:
+            raise _explained(error) from error
+    if isinstance(outcome, CrackdistError):
+        raise outcome
+    assert isinstance(outcome, Progress)
+    return outcome
+
+
+def _work(config: dict[str, Any]) -> Progress | Diverged:
+    def report(progress: Progress) -> None:
+        if config["relay"] and is_first_worker():
+            config["relay"](progress)
+        if progress.scored_step == progress.step:  # a barrier, so it is kept for validations
+            ray.train.report(metrics(progress))
+
+    prepare_worker(config["job"], config["threads"], config["s3"])
+    try:
+        return train_loop(config["job"], get_device(), report)
+    except Diverged as error:  # returned, since Ray would restart after anything raised
+        return error
+
+
+def endpoint_variables() -> dict[str, str]:
+    """Where S3 is. Credentials are not passed on: each machine has its own."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith("AWS_") and ("ENDPOINT_URL" in name or "REGION" in name)
+    }
+
+
+def prepare_worker(job: Job, threads: int, s3_variables: dict[str, str]) -> None:
+    os.environ.update(s3_variables | os.environ)
+    torch.set_num_threads(threads)
+    cv2.setNumThreads(threads)
+    if not job.folder.identity.exists():
+        raise InputError(
+            f"A worker's machine cannot see {job.folder.root}. Put --out and --data on S3 or a shared disk."
+        )
+
+
+def metrics(progress: Progress) -> dict[str, Any]:
+    return {"step": progress.scored_step, "score": progress.best.score if progress.best else 0.0}
+
+
+def _explained(error: Exception) -> CrackdistError:
+    for failure in getattr(error, "worker_failures", {}).values():
+        if isinstance(failure, CrackdistError):
+            return failure
+    return CrackdistError(
+        f"Training stopped. Run the same command to resume from the last checkpoint.\n{error}"
+    )
+
+
+@contextlib.contextmanager
+def _relayed(display: Report) -> Iterator[Report]:
+    """A function for a worker to call, which calls `display` here."""
+    queue = Queue(actor_options=_on_node(ray.get_runtime_context().get_node_id()))
+
+    def show() -> None:
+        while progress := queue.get():
+            display(progress)
+
+    thread = threading.Thread(target=show, daemon=True)
+    thread.start()
+    try:
+        yield queue.put_nowait
+    finally:
+        queue.put(None)
+        thread.join()
+        queue.shutdown(force=True)
+
+
+@contextlib.contextmanager
+def _own_interrupt() -> Iterator[None]:
+    """On Ctrl-C, Ray Train stops its workers but exits with status 0; and it leaves its handler in place."""
+    handler = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    except SystemExit:
+        raise KeyboardInterrupt from None
+    finally:
+        if handler is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, handler)
+
+
+@contextlib.contextmanager
+def cache_removed_after(owner: Location) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        task = ray.remote(remove_cache)
+        nodes = [node["NodeID"] for node in ray.nodes() if node["Alive"]]
+        ray.wait(
+            [task.options(**_on_node(node)).remote(owner) for node in nodes],
+            num_returns=len(nodes),
+            timeout=60,
+        )
+
+
+def _on_node(node_id: str) -> dict[str, Any]:
+    return {"num_cpus": 0, "scheduling_strategy": NodeAffinitySchedulingStrategy(node_id, soft=False)}

@@ -1,0 +1,183 @@
+"""Ray Tune over a study: Optuna proposes, ASHA stops the weak, and each trial is a training run."""
+
+import math
+import tempfile
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+import optuna
+import torch
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from ray import tune
+from ray.tune.integration.ray_train import TuneReportCallback
+from ray.tune.schedulers import ASHAScheduler
+from ray.tune.search.optuna import OptunaSearch
+
+from crackdist.errors import CrackdistError
+from crackdist.runtime.train import (
+    cache_removed_after,
+    describe,
+    endpoint_variables,
+    fit,
+    metrics,
+    prepare_worker,
+)
+from crackdist.runtime.train_placement import Capacity, Placement, place
+from crackdist.training.loop import Diverged, Job, train_loop
+from crackdist.training.records import Progress
+from crackdist.training.search import Range, own_params
+from crackdist.training.study import Study, Trial, trial_job
+
+_MAX_TRIAL_RESTARTS = 2
+_RANDOM_TRIALS = 5  # before Optuna starts to learn from results
+_ROUNDS = 4  # with all trials at once, neither Optuna nor ASHA would have anything to go by
+# A trial of several workers also has a driver, which takes a sliver of a CPU so that two cores are enough.
+_DRIVER_CPUS = 0.01
+_WORKERS_CPU_SHARE = 0.9
+
+
+def run_trials(study: Study, workers: int, device: str) -> None:
+    base, search = study.base, study.search
+    at_most = search.concurrent_trials or max(2, math.ceil(search.trials / _ROUNDS))
+    placement = place(
+        Capacity.of_cluster(), workers, device, base.settings.batch_size, min(at_most, study.trials_left)
+    )
+    study.say(
+        f"Trials to run: {study.trials_left}, {placement.runs} at a time, each with {describe(placement)}."
+    )
+    alone = {"CPU": placement.cpus_each, "GPU": int(placement.use_gpu)}
+    trainable = tune.with_resources(
+        tune.with_parameters(_run_trial, base=base, placement=placement, s3_variables=endpoint_variables()),
+        alone if workers == 1 else {"CPU": _DRIVER_CPUS},
+    )
+    tune_config = tune.TuneConfig(
+        search_alg=StudySearch(study),
+        scheduler=StudyScheduler(study),
+        num_samples=study.trials_left,
+        max_concurrent_trials=placement.runs,
+        reuse_actors=workers == 1,  # a stopped trial's workers end only when its driver does
+        trial_dirname_creator=lambda trial: trial.trial_id,
+    )
+    scratch = tempfile.TemporaryDirectory(prefix="crackdist-tune-", ignore_cleanup_errors=True)
+    with scratch, cache_removed_after(base.cache_owner):
+        failures = tune.FailureConfig(_MAX_TRIAL_RESTARTS)
+        run_config = tune.RunConfig(storage_path=scratch.name, verbose=0, failure_config=failures)
+        tune.Tuner(trainable, tune_config=tune_config, run_config=run_config).fit()
+
+
+def _run_trial(
+    config: dict[str, Any], base: Job, placement: Placement, s3_variables: dict[str, str]
+) -> dict[str, Any]:
+    job = trial_job(base, config["number"], config["params"])
+
+    def report(progress: Progress) -> None:
+        if progress.scored_step == progress.step < job.settings.max_steps:
+            tune.report(metrics(progress))
+
+    try:
+        prepare_worker(job, placement.threads, s3_variables)
+        if placement.workers == 1:
+            return metrics(train_loop(job, torch.device("cuda" if placement.use_gpu else "cpu"), report))
+        beside_driver = replace(placement, cpus_each=placement.cpus_each * _WORKERS_CPU_SHARE)
+        return metrics(fit(job, beside_driver, callbacks=[TuneReportCallback()]))
+    except CrackdistError as error:  # returned, since Ray would restart the trial after anything raised
+        return metrics(Progress()) | {"failure": str(error), "diverged": isinstance(error, Diverged)}
+
+
+class StudySearch(OptunaSearch):
+    """Runs the study's chosen trials before Optuna's own, and records each one's beginning and end."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._waiting = study.chosen_trials()
+        self._running: dict[str, Trial] = {}
+        self._chosen_ids: set[str] = set()
+        own = own_params(study.base.settings, study.search.space)
+        space = {name: _distribution(span, own[name]) for name, span in study.search.space.items()}
+        # With the same seed, a resumed search would draw its first points again.
+        seed = (study.base.settings.seed + len(study.trials)) % 2**32
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS)
+        super().__init__(space, metric="score", mode="max", sampler=sampler)
+        for trial in study.trials:
+            self._learn_from(trial)
+
+    def suggest(self, trial_id: str) -> Any:
+        if self._study.best is None and any(not t.ended and t.error for t in self._running.values()):
+            return self.FINISHED  # the fault is not in a trial's settings, so the others would fail too
+        if self._waiting:
+            trial = self._waiting.pop(0)
+            trial.error = ""
+            self._chosen_ids.add(trial_id)
+        else:
+            trial = self._study.add(super().suggest(trial_id) or {})
+        self._running[trial_id] = trial
+        return {"number": trial.number, "params": trial.params}
+
+    def on_trial_result(self, trial_id: str, result: dict[str, Any]) -> None:
+        """Only Optuna's own pruners, which are not used, read scores along the way."""
+
+    def on_trial_complete(
+        self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False
+    ) -> None:
+        trial, result = self._running[trial_id], result or {}
+        failure = (
+            "Its process died or failed repeatedly; see Ray's log above."
+            if error
+            else result.get("failure", "")
+        )
+        self._study.end(trial, failure, for_good=not failure or result.get("diverged", False))
+        if trial_id in self._chosen_ids:
+            self._learn_from(trial)
+        else:
+            super().on_trial_complete(
+                trial_id, {"score": trial.score or 0.0} if trial.ended else None, not trial.ended
+            )
+
+    def _learn_from(self, trial: Trial) -> None:
+        space = self._study.search.space
+        if trial.ended and all(span.holds(trial.params[name]) for name, span in space.items()):
+            self.add_evaluated_point(trial.params, trial.score or 0.0)
+
+    def save(self, checkpoint_path: str) -> None:
+        """The study has already recorded all that there is to save."""
+
+
+class StudyScheduler(ASHAScheduler):
+    """ASHA that knows the trials of earlier runs, and lets the recipe itself finish as the yardstick."""
+
+    def __init__(self, study: Study) -> None:
+        settings = study.base.settings
+        first_rung = min(settings.validate_every_steps, settings.max_steps)
+        super().__init__(
+            time_attr="step",
+            metric="score",
+            mode="max",
+            max_t=max(settings.max_steps - 1, first_rung),  # a rung at the last step would save nothing
+            grace_period=first_rung,
+            reduction_factor=study.search.reduction_factor,
+            stop_last_trials=False,
+        )
+        for trial in study.trials:
+            if trial.ended:
+                self._replay(trial)
+
+    def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> str:
+        decision = super().on_trial_result(tune_controller, trial, result)
+        return self.CONTINUE if trial.config["number"] == 0 else decision
+
+    def _replay(self, trial: Trial) -> None:
+        earlier: Any = SimpleNamespace(trial_id=f"earlier-{trial.number}", config={"number": trial.number})
+        self.on_trial_add(None, earlier)  # type: ignore[arg-type]
+        validations = trial.progress.validations
+        for count in range(1, len(validations) + 1):
+            self.on_trial_result(None, earlier, metrics(Progress(validations=validations[:count])))
+
+
+def _distribution(span: Range, own_value: Any) -> BaseDistribution:
+    if span.low is None or span.high is None:
+        return CategoricalDistribution(span.choices)
+    if isinstance(own_value, int):
+        return IntDistribution(int(span.low), int(span.high), log=span.log)
+    return FloatDistribution(span.low, span.high, log=span.log)
