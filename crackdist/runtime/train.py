@@ -1,8 +1,11 @@
 """Ray Train around the one loop. The loop keeps its own checkpoint, so a restarted worker simply goes on."""
 
 import contextlib
+import logging
 import os
 import signal
+import socket
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -63,6 +66,8 @@ def fit(
             run_config=ray.train.RunConfig(
                 storage_path=scratch,
                 callbacks=list(callbacks),
+                worker_runtime_env={"env_vars": _loopback_variables()},
+                logging_config=ray.train.LoggingConfig("WARNING"),
                 failure_config=ray.train.FailureConfig(
                     _MAX_RESTARTS, controller_failure_limit=_MAX_MINUTES_UNPLACED
                 ),
@@ -78,6 +83,13 @@ def fit(
     return outcome
 
 
+def _loopback_variables() -> dict[str, str]:
+    """Where Ray keeps to loopback, so do gloo and NCCL. They would choose the host name's interface."""
+    if ray.util.get_node_ip_address() != "127.0.0.1" or sys.platform == "win32":
+        return {}
+    return dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), socket.if_indextoname(1))
+
+
 def _work(config: dict[str, Any]) -> Progress | Diverged:
     def report(progress: Progress) -> None:
         if config["relay"] and is_first_worker():
@@ -86,6 +98,7 @@ def _work(config: dict[str, Any]) -> Progress | Diverged:
             ray.train.report(metrics(progress))
 
     prepare_worker(config["job"], config["threads"], config["s3"])
+    logging.getLogger().setLevel(logging.WARNING)  # Ray Train lowers it, and S3's client then chatters
     try:
         return train_loop(config["job"], get_device(), report)
     except Diverged as error:  # returned, since Ray would restart after anything raised

@@ -1,6 +1,7 @@
 """Everything that a training step changes: weights, their running average, and the optimisers' state."""
 
 import copy
+import warnings
 from collections import defaultdict
 
 import torch
@@ -23,6 +24,8 @@ class Learner:
     def __init__(self, network: CrackNetwork, settings: TrainSettings, device: torch.device) -> None:
         self.settings, self.device = settings, device
         network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        if device.type == "cuda":
+            torch.backends.cudnn.benchmark = True  # every crop has one size
         self.averaged = copy.deepcopy(network).eval()
         if device.type == "cuda" and worker_count() > 1:
             # PyTorch's converter would drop the activation that timm keeps inside each norm layer.
@@ -30,6 +33,8 @@ class Learner:
         self.network = network
         self._loss = _build_loss(network, settings)
         if worker_count() > 1:
+            # A 1×1 filter's two layouts are the same bytes under different strides.
+            warnings.filterwarnings("ignore", "Grad strides do not match")
             self._loss = DistributedDataParallel(self._loss, [device] if device.type == "cuda" else None)
         self._optimisers = build_optimisers(network, settings.optimiser)
         self._dtype = choose_dtype(settings.precision, device)

@@ -13,8 +13,8 @@ _MIN_MUON_CHANNELS = 8  # stems, heads and depthwise filters are not matrices wo
 
 
 class OptimiserSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    name: Literal["adamw", "muon", "adam", "sgd"] = "adamw"
-    learning_rate: float = Field(default=2e-3, gt=0)
+    name: Literal["adamw", "muon", "adam", "sgd"] = "muon"
+    learning_rate: float = Field(default=3e-3, gt=0)
     weight_decay: float = Field(default=0.05, ge=0)
     warmup_steps: int = Field(default=100, ge=0)  # and at most a quarter of the run
     # The share of the run done -> the share of the rate from then on. With none, it falls evenly to zero.

@@ -6,7 +6,6 @@ from typing import TypeVar
 import torch
 import torch.distributed as dist
 from torch import Tensor
-from torch.distributed.nn.functional import all_reduce
 
 Item = TypeVar("Item")
 
@@ -14,12 +13,14 @@ Item = TypeVar("Item")
 def pooled_sums(**values: Tensor) -> dict[str, Tensor]:
     """Each tensor's sum over all workers.
 
-    A loss made from these alone has the gradients of one worker on the joined batch: the backward pass
-    adds up the workers' equal shares, and DDP divides by their number.
+    A loss made from these alone has the gradients of one worker on the joined batch. DDP takes the mean
+    of the workers' gradients where their sum is wanted, so each worker's own is multiplied by their number.
     """
     sums = torch.stack([value.sum(dtype=torch.float32) for value in values.values()])
     if worker_count() > 1:
-        sums = all_reduce(sums)
+        totals = sums.detach().clone()
+        dist.all_reduce(totals)
+        sums = totals + worker_count() * (sums - sums.detach())
     return dict(zip(values, sums.unbind(), strict=True))
 
 

@@ -66,7 +66,7 @@ _CRACKFORMER_DEFAULTS: dict[str, Any] = {
     "preset": "small",
     "max_steps": 5500,
     "objective": "ods_2px",
-    "optimiser": {"name": "muon", "learning_rate": 4e-3},
+    "optimiser": {"learning_rate": 4e-3},
     "crops": {
         "side_px": 128,
         "crack_share": 0.7,

@@ -6,8 +6,8 @@ max_steps: 4000
 batch_size: 8
 objective: iou
 optimiser:
-  name: adamw
-  learning_rate: 0.002
+  name: muon
+  learning_rate: 0.003
   weight_decay: 0.05
 crops:
   side_px: 256
