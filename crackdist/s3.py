@@ -5,6 +5,7 @@ Keys go to the service untouched: the path methods of s3fs read `*`, `[` and `?v
 
 import contextlib
 import mimetypes
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -27,6 +28,12 @@ def filesystem() -> Any:
     # botocore retries throttling, 5xx answers and refused connections; s3fs adds broken ones.
     retries = {"mode": "standard", "max_attempts": 4}
     return s3fs.S3FileSystem(use_listings_cache=False, config_kwargs={"retries": retries})
+
+
+def endpoint_variables() -> dict[str, str]:
+    """Where S3 is, to pass on to workers. Credentials are left out: each machine has its own."""
+    names = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_REGION", "AWS_DEFAULT_REGION")
+    return {name: os.environ[name] for name in names if name in os.environ}
 
 
 def head(uri: str) -> tuple[int, str] | None:

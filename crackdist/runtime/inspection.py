@@ -14,6 +14,7 @@ from ray.data.exceptions import ExecutionTimeoutError
 
 from crackdist.errors import CrackdistError, InputError
 from crackdist.runtime.startup import cluster_capacity
+from crackdist.s3 import endpoint_variables
 from crackdist.segment.segmenter import Device, resolve_device
 from crackdist.survey.engines import WORTH_STARTING_SECONDS, local_worker_count, threads_per_worker
 from crackdist.survey.job import Batch, Job, estimate_core_seconds
@@ -22,8 +23,6 @@ from crackdist.survey.worker import Outcome, Worker
 _MOST_BLOCKS = 5000  # each costs the driver a few milliseconds before any work starts
 _MOST_WORKERS_PER_REMOTE_GPU = 8  # the card's memory is unknown to the driver; these fit in 16 GB
 _LONGEST_SILENCE_S = 6 * 3600  # Ray's 30 minutes are too few for a huge photo, or for a lack of spot nodes
-# Where S3 is. Credentials are not passed on: each machine has its own.
-_S3_VARIABLES = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_REGION", "AWS_DEFAULT_REGION")
 
 
 @dataclass
@@ -43,7 +42,6 @@ class RayEngine:
         if "RAY_DATA_EXECUTION_NO_PROGRESS_TIMEOUT_S" not in os.environ:
             dataset.context.execution_no_progress_timeout_s = _LONGEST_SILENCE_S
         logging.getLogger("ray.data").setLevel(logging.ERROR)
-        variables = {name: os.environ[name] for name in _S3_VARIABLES if name in os.environ}
         # Asking for all actors at once is what makes an autoscaler add nodes. One is enough to go on.
         pool = ray.data.ActorPoolStrategy(
             min_size=1,
@@ -55,7 +53,7 @@ class RayEngine:
         )
         outcomes: Any = dataset.map(
             BatchActor,
-            fn_constructor_args=(job, self.threads, variables),
+            fn_constructor_args=(job, self.threads, endpoint_variables()),
             compute=pool,
             num_cpus=self.cpus_each,
             num_gpus=self.gpus_each,

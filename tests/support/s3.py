@@ -1,5 +1,6 @@
 """A real S3 server on loopback."""
 
+import contextlib
 import os
 import socket
 import subprocess
@@ -31,9 +32,9 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-@pytest.fixture(scope="session")
-def s3_environment():
-    """The variables that lead to the server. They stay set, for this process and those that it starts."""
+@contextlib.contextmanager
+def s3_server():
+    """Sets and yields the variables that lead to the server, for this process and those that it starts."""
     port = free_port()
     variables = {
         "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
@@ -58,9 +59,19 @@ def s3_environment():
         server.wait()
 
 
-@pytest.fixture
-def s3_bucket(s3_environment):
+def new_bucket():
     """s3://NAME of a new, empty bucket."""
     name = f"test-{uuid.uuid4().hex[:12]}"
     s3.filesystem().call_s3("create_bucket", Bucket=name)
     return f"s3://{name}"
+
+
+@pytest.fixture(scope="session")
+def s3_environment():
+    with s3_server() as variables:
+        yield variables
+
+
+@pytest.fixture
+def s3_bucket(s3_environment):
+    return new_bucket()
