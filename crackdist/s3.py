@@ -59,7 +59,7 @@ def read_with_etag(uri: str) -> tuple[bytes, str]:
     for _ in range(_READ_ATTEMPTS):
         answer = _call("get_object", uri, **_address(uri))
         with contextlib.suppress(ClientError, BotoCoreError, TimeoutError):
-            return sync(filesystem().loop, answer["Body"].read), answer["ETag"].strip('"')
+            return sync(filesystem().loop, _read_and_close, answer["Body"]), answer["ETag"].strip('"')
     raise StorageError(f"Cannot read {uri}: the connection broke {_READ_ATTEMPTS} times.")
 
 
@@ -100,6 +100,11 @@ def list_objects(uri: str, page_size: int = 1000) -> Iterator[tuple[str, int, st
         if not page["IsTruncated"]:
             return
         request["ContinuationToken"] = page["NextContinuationToken"]
+
+
+async def _read_and_close(body: Any) -> bytes:
+    with contextlib.closing(body):
+        return await body.read()
 
 
 def _address(uri: str) -> dict[str, str]:
