@@ -15,6 +15,10 @@ _LABEL_MARGIN_PX = 16  # an alarm this near to a label is the same crack, drawn 
 
 
 def mine_false_alarms(cached: CachedSet, segmenter: Segmenter) -> CachedSet:
+    if (
+        cached.has_centre_line_labels
+    ):  # such sets leave faint cracks out, so their "false" alarms often are not
+        return cached
     return replace(cached, photos=[_mine_photo(photo, segmenter) for photo in cached.photos])
 
 
