@@ -8,8 +8,12 @@ from pathlib import PurePosixPath
 from crackdist.errors import InputError
 from crackdist.imaging.decode import is_photo_name
 from crackdist.storage import FileInfo, Location
+from crackdist.survey.ownership import LOCK_FILE
+from crackdist.survey.results import SUMMARY_FILE
 from crackdist.survey.state import STATE_FILE
+from crackdist.survey.tables import OWN_FOLDERS
 
+_WRITTEN_NAMES = (*OWN_FOLDERS, STATE_FILE, SUMMARY_FILE, LOCK_FILE)
 # Previews and deleted files, as cameras, desktops and network drives leave them.
 _LEFT_OUT_FOLDERS = {
     *("thumbnails", ".thumbnails", "thumbnail", "thumbs", ".thumbs", ".thumb", "thm", "thmbnl", "@eadir"),
@@ -85,16 +89,21 @@ def add_masks(source: Source, folder: Location) -> None:
 
 
 def _list_source(source: Source, result: Location) -> list[FileInfo]:
+    """Of a result folder, only what crackdist wrote is left out: people keep photos beside that."""
     own_results = result.path_below(source.root)
+    written = {f"{own_results}/{name}" for name in _WRITTEN_NAMES} if own_results else set()
     files = source.root.list_files(
-        leave_out=lambda folder: folder == own_results or _is_left_out(folder),
+        leave_out=lambda folder: folder in written or _is_left_out(folder),
         on_unreadable=lambda folder, error: source.unreadable_folders.update(
             {as_text(folder): as_text(str(error))}
         ),
     )
-    paths = [file.relative_path for file in files]
-    other_results = tuple(path.removesuffix(STATE_FILE) for path in paths if path.endswith(f"/{STATE_FILE}"))
-    return [file for file in files if not file.relative_path.startswith(other_results)]
+    for file in files:
+        folder, slash, name = file.relative_path.rpartition("/")
+        if name == STATE_FILE:
+            written.update(folder + slash + each for each in _WRITTEN_NAMES)
+    prefixes = tuple(f"{path}/" for path in written)
+    return [file for file in files if not f"{file.relative_path}/".startswith(prefixes)]
 
 
 def _is_left_out(folder: str) -> bool:

@@ -23,7 +23,7 @@ from crackdist.survey.schemas import JOURNAL, PHOTOS, TABLES, Row
 
 MASKS_FOLDER = "masks"
 HISTORY_FOLDER = "history"
-OWN_FOLDERS = (*TABLES, MASKS_FOLDER, HISTORY_FOLDER, journal.JOURNAL_FOLDER, "report")
+OWN_FOLDERS = (*TABLES, MASKS_FOLDER, HISTORY_FOLDER, journal.JOURNAL_FOLDER, "report", "export")
 PHOTOS_PER_PART = 10_000
 CENTRE_LINE_PX_PER_PART = 5_000_000  # at most some 60 MB of branches
 

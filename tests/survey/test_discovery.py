@@ -37,6 +37,15 @@ def test_photos_are_found_and_other_files_counted_or_left_out(tmp_path):
     assert source.skipped_by_suffix == {".mp4": 2, "README": 1}
 
 
+def test_photos_that_are_kept_in_a_result_folder_are_found(tmp_path):
+    photos = ["day1/a.jpg", "day1/masks-of-pier/b.jpg", "site/raw/c.jpg"]
+    written = ["crackdist.json", "summary.json", ".lock", "masks/a.jpg.png", "export/cracks.csv"]
+    folders = ["", "day1/", "site/"]
+    root = folder_with(tmp_path, *photos, *(folder + name for folder in folders for name in written))
+    source = find_photos(root, root / "day1")
+    assert list(source.photos) == photos and not source.skipped_by_suffix
+
+
 def test_one_photo_belongs_to_its_folder(tmp_path):
     root = folder_with(tmp_path, "a.jpg", "b.jpg")
     source = find_photos(root / "a.jpg", root / "out")
