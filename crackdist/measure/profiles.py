@@ -79,6 +79,7 @@ def _analyse(grey: Floats, step_px: Floats) -> Profiles:
     surface = np.sort(outer)[..., _SURFACE.shape[1] // 2].T  # each side has its own: one may be in shadow
     darkest = grey[:, _MIDDLE - _INNER : _MIDDLE + _INNER + 1].argmin(axis=1) + _MIDDLE - _INNER
     floor = grey[rows, darkest]
+    _stop_at_ridges(grey, darkest, surface, floor)
     edges, slopes = _find_edges(grey, darkest, (surface + floor) / 2)
 
     # The darkest sample of a wide crack is noise or one deep spot: take the middle of its floor instead.
@@ -100,6 +101,22 @@ def _analyse(grey: Floats, step_px: Floats) -> Profiles:
         blur_px=1 / (np.sqrt(2 * np.pi) * np.maximum(steepness, 1e-3)),
         surface=outer.reshape(len(grey), -1),
     )
+
+
+def _stop_at_ridges(grey: Floats, darkest: Indices, surface: Floats, floor: Floats) -> None:
+    """Past a strip of lit surface, a dark side is another crack or a shadow. Carry the strip on over it."""
+    shade, lit = np.sort(surface, axis=0)
+    rows = np.flatnonzero(lit - shade > (lit - floor) / 4)
+    side = surface[:, rows].argmin(axis=0)
+    is_above_grain = (lit - shade)[rows] > 2 * np.ptp(grey[rows[:, None], _SURFACE[1 - side]], axis=1)
+    rows, side = rows[is_above_grain], side[is_above_grain]
+    outward = (2 * side - 1)[:, None] * (_SAMPLES - darkest[rows, None])
+    ridge = np.where(outward > 0, grey[rows], -1).argmax(axis=1)
+    level = np.minimum(grey[rows, ridge], lit[rows])
+    is_strip = (level > 0.3 * shade[rows] + 0.7 * lit[rows]) & (np.abs(ridge - _MIDDLE) <= _INNER + 2)
+    beyond = is_strip[:, None] & (outward > np.abs(ridge - darkest[rows])[:, None])
+    grey[rows] = np.where(beyond, level[:, None], grey[rows])
+    surface[side, rows] = np.where(is_strip, level, shade[rows])
 
 
 def _trim_shadows(

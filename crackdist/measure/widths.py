@@ -11,7 +11,7 @@ from crackdist.measure.groups import Flags, Floats, Points
 from crackdist.measure.junctions import JunctionZones, find_junction_zones
 from crackdist.measure.lines import Lines, steps_in
 from crackdist.measure.profiles import Profiles, read_profiles
-from crackdist.measure.rays import SIDEWAYS, from_border_px, reach_px
+from crackdist.measure.rays import SIDEWAYS, from_border_px, reach_px, value_at
 from crackdist.measure.skeleton import FREE_END, Skeleton
 
 # A crack shows where it is this much darker than the surface, in units of the surface's own grain.
@@ -57,7 +57,7 @@ def measure_widths(rgb: NDArray[np.uint8], valid: Flags | None, skeleton: Skelet
     search_px = np.maximum(mask_px, 2 * skeleton.radius_px) / 2 + 3
     rough = read_at(lines.xy, normal, search_px)
     grain = _grain(lines, rough)
-    _look_wider(read_at, lines.xy, normal, mask_px, rough, grain)
+    _look_wider(read_at, solid, lines.xy, normal, mask_px, rough, grain)
     shift_px, expected_px = _locate(lines, rough, _shows_crack(lines, rough, grain) & usable, zones)
     lines = lines.moved(_within_photo(lines.xy + normal * shift_px, rgb.shape))
     normal = lines.normals(steps_in(expected_px / 2, 2))
@@ -113,7 +113,13 @@ def _shows_crack(lines: Lines, profiles: Profiles, grain: Floats) -> Flags:
 
 
 def _look_wider(
-    read_at: ProfileReader, xy: Points, normal: Points, mask_px: Floats, profiles: Profiles, grain: Floats
+    read_at: ProfileReader,
+    solid: Flags,
+    xy: Points,
+    normal: Points,
+    mask_px: Floats,
+    profiles: Profiles,
+    grain: Floats,
 ) -> None:
     """A mask that is too narrow sees only the crack's floor. Put in place what a wider look clearly shows.
 
@@ -131,6 +137,9 @@ def _look_wider(
         is_clear = wider.depth > np.maximum(wider.floor / 2, 6 * grain[blank])
         is_clear &= (wider.width_px > mask_px[blank]) & (wider.width_px < widest_px[blank])
         is_clear &= np.abs(wider.centre_px) < wider.width_px / 2
+        across_px = wider.centre_px + wider.width_px * np.linspace(-0.5, 0.5, 33)[:, None]
+        in_mask = value_at(solid[1:-1, 1:-1], xy[blank] + normal[blank] * across_px)
+        is_clear &= in_mask[0] + (in_mask[1:] > in_mask[:-1]).sum(axis=0) <= 1  # not cracks side by side
         for whole, part in zip(profiles, wider, strict=True):
             whole[blank[is_clear]] = part[is_clear]
 

@@ -117,6 +117,20 @@ def test_a_close_neighbour_is_not_taken_in():
     assert [crack.mean_width_px for crack in cracks] == approx([4, 10], abs=0.3)
 
 
+@pytest.mark.parametrize("width_px", [6, 12, 24])
+def test_two_cracks_side_by_side_keep_their_own_widths(width_px):
+    beside = [(x, y + width_px + 6) for x, y in LEVEL]
+    one, other = measure_strokes(stroke(width_px, *LEVEL), stroke(width_px, *beside))
+    assert_width(one, width_px)
+    assert_width(other, width_px)
+
+
+def test_a_crack_between_two_others_does_not_take_them_in():
+    rows = [190.3 + side * 17.5 for side in (-1, 0, 1)]
+    cracks = measure_strokes(*(stroke(12, (40, y), (340, y)) for y in rows))
+    assert [crack.max_width_px < 17 for crack in cracks] == [True] * 3
+
+
 @pytest.mark.parametrize("crack_grey", [SURFACE_GREY, 240], ids=["invisible", "sealed in white"])
 @pytest.mark.parametrize("angle_deg", [0, 30])
 def test_the_mask_stands_in_where_the_photo_shows_no_dark_crack(crack_grey, angle_deg):
