@@ -6,11 +6,8 @@ import numpy as np
 
 from crackdist.measure.groups import Flags, Floats, Indices, Points, group_bounds
 from crackdist.measure.lines import STEP_PX, Lines
-from crackdist.measure.widths import Widths
+from crackdist.measure.widths import MIN_READ_PX, Widths
 
-# Dark grain can pass for a crack over a short way. A crack is measured once this much of it was read.
-_MIN_READ_PX = 8
-_ENOUGH_READ_SHARE, _ENOUGH_READ_PX = 0.1, 60
 _OPEN_CONTRAST = 0.35
 
 
@@ -33,10 +30,7 @@ def width_figures(widths: Widths, crack_of: Indices) -> WidthFigures:
     """`crack_of` numbers the crack of each point, rising from 0."""
     shares_px = widths.lines.shares_px + 1e-9
     length_px = np.bincount(crack_of, shares_px)
-    read_px = np.bincount(crack_of, widths.read) * STEP_PX
-    enough_px = np.clip(_ENOUGH_READ_SHARE * length_px, _MIN_READ_PX, _ENOUGH_READ_PX)
-    from_photo = (read_px >= enough_px)[crack_of]
-    measured = widths.measured & from_photo
+    from_photo, measured = (np.bincount(crack_of, widths.read) > 0)[crack_of], widths.measured
     width_px = np.where(measured, widths.photo_px, widths.mask_px)
 
     counted = measured | ~from_photo
@@ -69,7 +63,7 @@ def _evidence(widths: Widths, width_px: Floats, from_photo: Flags, crack_of: Ind
     """The points that may set their crack's maximum, at least one each, and each crack's contrast."""
     evidence = widths.read | ~from_photo
     clear_px = np.bincount(crack_of, evidence & ~widths.at_junction) * STEP_PX
-    evidence &= ~widths.at_junction | (clear_px < _MIN_READ_PX)[crack_of]
+    evidence &= ~widths.at_junction | (clear_px < MIN_READ_PX)[crack_of]
     # What has softer edges than the rest of the crack, and no flat floor between them, is a stain.
     blur_px = widths.blur_px * from_photo
     usual_blur_px = _upper_quantile(blur_px[evidence], crack_of[evidence], 2)[crack_of]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from crackdist.measure.groups import Flags, Floats, Points
 from crackdist.measure.junctions import JunctionZones, find_junction_zones
-from crackdist.measure.lines import Lines, steps_in
+from crackdist.measure.lines import STEP_PX, Lines, steps_in
 from crackdist.measure.profiles import Profiles, read_profiles
 from crackdist.measure.rays import SIDEWAYS, from_border_px, reach_px, value_at
 from crackdist.measure.skeleton import FREE_END, Skeleton
@@ -24,6 +24,9 @@ _WIDTH_PER_BLUR, _TRUE_SHARE = (3.5, 3.7, 4.2, 5.0), (0.86, 0.92, 0.985, 1.0)
 _MAX_BLUR_CORRECTION_PX = 0.6
 _CENTRE_LINE_MASK_PX = 2.5  # a mask this thin says where the crack is, and nothing of its width
 _MAX_OVERSHOOT_PX = 2.5
+# Dark grain can pass for a crack over a short way. A crack is measured once this much of it was read.
+MIN_READ_PX = 8
+_ENOUGH_READ_SHARE, _ENOUGH_READ_PX = 0.1, 60
 
 ProfileReader = Callable[[Points, Points, Floats], Profiles]
 
@@ -51,7 +54,7 @@ def measure_widths(rgb: NDArray[np.uint8], valid: Flags | None, skeleton: Skelet
     lines, zones = skeleton.lines, find_junction_zones(skeleton)
     usable, is_tip = zones.skipped_px == 0, _tips(skeleton, rgb.shape)
     goes_on = ~is_tip[lines.from_ends_px.argmin(axis=0), lines.line_of]
-    normal = lines.normals(steps_in(skeleton.radius_px / 2, 2))
+    normal = mask_normal = lines.normals(steps_in(skeleton.radius_px / 2, 2))
     mask_px = _mask_widths(skeleton, solid, normal, usable, goes_on)
 
     search_px = np.maximum(mask_px, 2 * skeleton.radius_px) / 2 + 3
@@ -64,6 +67,10 @@ def measure_widths(rgb: NDArray[np.uint8], valid: Flags | None, skeleton: Skelet
     fine = read_at(lines.xy, normal, np.where(expected_px > 0, 0.6 * expected_px + 3, search_px))
 
     read = _shows_crack(lines, fine, grain) & usable
+    from_photo = _is_read_enough(skeleton, read)
+    read &= from_photo
+    lines = lines.moved(np.where(from_photo, lines.xy, _within_photo(skeleton.lines.xy, rgb.shape)))
+    normal = np.where(from_photo, normal, mask_normal)
     read_lines, (read_px, blur_px, contrast) = lines.only(read), np.zeros((3, len(read)))
     blur_px[read] = read_lines.median(fine.blur_px[read], 7)
     read_px[read] = _without_blur(fine.width_px[read], blur_px[read])
@@ -110,6 +117,14 @@ def _grain(lines: Lines, profiles: Profiles) -> Floats:
 def _shows_crack(lines: Lines, profiles: Profiles, grain: Floats) -> Flags:
     grains = profiles.depth / grain
     return (grains >= _MIN_DEPTH_GRAINS) & (lines.median(grains, 7) >= _MIN_TYPICAL_DEPTH_GRAINS)
+
+
+def _is_read_enough(skeleton: Skeleton, read: Flags) -> Flags:
+    """For each point, whether its crack is. Where not, what was read is grain, and must not bend the line."""
+    piece = skeleton.piece[skeleton.lines.line_of]
+    length_px = np.bincount(skeleton.piece, skeleton.lines.lengths_px)
+    enough_px = np.clip(_ENOUGH_READ_SHARE * length_px, MIN_READ_PX, _ENOUGH_READ_PX)
+    return (np.bincount(piece, read) * STEP_PX >= enough_px)[piece]
 
 
 def _look_wider(

@@ -141,6 +141,16 @@ def test_the_mask_stands_in_where_the_photo_shows_no_dark_crack(crack_grey, angl
     assert_width(crack, 12)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_grain_does_not_bend_a_crack_that_only_the_mask_shows(seed):
+    grey, mask = draw([stroke(20, *LEVEL)], SHAPE)
+    blank = photograph(np.full_like(grey, SURFACE_GREY), seed, grain=8)
+    (crack,) = measure_cracks(blank, mask, MeasureSettings()).cracks
+    assert crack.width_source == "mask"
+    assert crack.length_px == approx(300, rel=0.02)
+    assert np.ptp(crack.branches[0].y_px) < 1
+
+
 def test_mask_widths_do_not_set_the_figures_of_a_measured_crack():
     grey, mask = draw([stroke(4, *LEVEL)], SHAPE, mask_excess_px=10)
     grey[:, 190:] = SURFACE_GREY
