@@ -7,7 +7,8 @@ from pydantic import BaseModel
 
 from crackdist.errors import InputError
 from crackdist.storage import Location
-from crackdist.survey.results import SUMMARY_FILE, read_versioned_json
+from crackdist.survey.journal import JOURNAL_FOLDER
+from crackdist.survey.results import SUMMARY_FILE, read_table, read_versioned_json
 from crackdist.survey.schemas import FORMAT_VERSION
 from crackdist.survey.tables import OWN_FOLDERS
 
@@ -50,11 +51,17 @@ def state_for(result: Location, source: str, source_moved: bool) -> State:
         _refuse_occupied(result)
         return State(source=source)
     if state.source != source and not source_moved:
+        if _holds_no_rows(result):  # a first run with the wrong source, which failed or was stopped
+            return State(source=source, latest_run=state.latest_run, latest_finished_run=state.latest_run)
         raise InputError(
             f"{result} holds the results of {state.source}, not of {source}. Cameras reuse file names, so "
             "each source needs its own --out. If the same photos have moved, add --source-moved."
         )
     return state.model_copy(update={"source": source})
+
+
+def _holds_no_rows(result: Location) -> bool:
+    return not (result / JOURNAL_FOLDER).list_files() and not len(read_table(result, "photos", ["path"]))
 
 
 def _refuse_occupied(result: Location) -> None:

@@ -187,6 +187,14 @@ def test_refusals_change_nothing(tmp_path):
         crackdist.inspect(photos, out)
 
 
+def test_a_first_run_that_left_no_rows_does_not_bind_the_folder(tmp_path):
+    wrong, right = (make_survey(tmp_path / name, 1) for name in ("wrong", "right"))
+    with pytest.raises(InputError, match="ray job submit"):
+        crackdist.inspect(wrong, tmp_path / "out", mm_per_px=9, address="http://127.0.0.1:8265")
+    summary = crackdist.inspect(right, tmp_path / "out")
+    assert (summary.counts.inspected, summary.remembered) == (1, {})
+
+
 def test_s3_gives_the_rows_of_a_local_run(tmp_path, s3_bucket):
     names = ["a [1].jpg", "sub/é*.JPG"]
     for folder in (tmp_path, s3_bucket):
