@@ -21,6 +21,7 @@ Outcome = TypeVar("Outcome")
 
 PARTIAL_SUFFIX = ".partial"
 UNKNOWN_VERSION = "unknown"  # of a file that is listed but cannot be reached, such as a broken link
+_LONGEST_NAME_BYTES = 255
 _ACCESS_ERRORS = {errno.EACCES, errno.EPERM, errno.EROFS, errno.EISDIR, errno.ENOTDIR, errno.EEXIST}
 
 
@@ -145,6 +146,12 @@ def in_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> li
     """`map` for reads and writes, which mostly wait."""
     with ThreadPoolExecutor(16) as pool:
         return list(pool.map(function, items))
+
+
+def is_storable(relative_path: str) -> bool:
+    """Whether a file can have this path, and stay in its folder. An S3 key can be anything: ../a.jpg."""
+    names = relative_path.split("/")
+    return all(name not in (".", "..") and len(name.encode()) <= _LONGEST_NAME_BYTES for name in names)
 
 
 def _folders_of(path: str) -> list[str]:

@@ -12,7 +12,7 @@ from crackdist.report.dxf import Drawing
 from crackdist.report.export import Export
 from crackdist.report.notes import counted
 from crackdist.report.tables import PhotoCracks, read_photo_cracks
-from crackdist.storage import Location, in_threads
+from crackdist.storage import Location, in_threads, is_storable
 from crackdist.survey.results import list_parts, read_part
 from crackdist.survey.schemas import Row
 
@@ -25,22 +25,25 @@ def write(result: Location, folder: Location) -> Export:
     folder /= "dxf"
     earlier = {file.relative_path for file in folder.list_files()}
     files: list[Location] = []
+    notes = []
     unscaled_count = uncracked_count = 0
     for part in list_parts(result):
         cracks_by_path = read_photo_cracks(result, part)
         drawings = {}
         for photo in read_part(result, "photos", part, _PHOTO_COLUMNS).to_pylist():
             name = f"{photo['path']}.dxf"
-            if cracks := cracks_by_path.get(photo["path"]):
+            cracks = cracks_by_path.get(photo["path"])
+            if not cracks:
+                uncracked_count += 1
+                if name in earlier:
+                    (folder / name).remove()
+            elif is_storable(name):
                 drawings[folder / name] = _drawing(photo, cracks)
                 unscaled_count += photo["mm_per_px"] is None
-                continue
-            uncracked_count += 1
-            if name in earlier:
-                (folder / name).remove()
+            else:
+                notes.append(f"No drawing can be saved under the name {photo['path']}. Rename the photo.")
         in_threads(lambda drawing: drawing[0].write_bytes(drawing[1]), drawings.items())
         files.extend(drawings)
-    notes = []
     if unscaled_count:
         notes.append(f"In pixels for want of a scale: {unscaled_count} of {counted(len(files), 'drawing')}.")
     if uncracked_count:

@@ -12,7 +12,7 @@ from typing import Any
 from crackdist.errors import CrackdistError, InputError
 from crackdist.imaging.decode import MissingDecoder, UnreadablePhoto
 from crackdist.report.pictures import store_pictures
-from crackdist.storage import Location, in_threads
+from crackdist.storage import Location, in_threads, is_storable
 from crackdist.survey import journal
 from crackdist.survey.admission import BYTES_PER_PIXEL, NotEnoughMemory, admitted
 from crackdist.survey.discovery import as_text
@@ -27,7 +27,6 @@ from crackdist.survey.tables import mask_name
 DECODING_LIMIT_S = (30.0, 2.0)
 INSPECTING_LIMIT_S = (600.0, 120.0)
 _LARGEST_READ_AHEAD_BYTES = 100 * 2**20
-_LONGEST_NAME_BYTES = 255
 
 
 @dataclass
@@ -145,7 +144,7 @@ class Worker:
         return failure_columns(kind, as_text(message)), None
 
     def _attempt(self, task: Task, files: _Files) -> tuple[Row, bytes | None]:
-        if self._job.settings.save_masks and not _can_be_saved(mask_name(task.path)):
+        if self._job.settings.save_masks and not is_storable(mask_name(task.path)):
             raise _Refused(PASSING, f"No mask can be saved under the name {task.path}. Rename the photo.")
         helper = self._prepared_helper()
         with admitted(helper.pid, 3 * task.photo.size_bytes):  # here, in the pipe's buffers, and there
@@ -184,10 +183,3 @@ def _decoding_step(helper: Helper, pixels: int, method: str, *arguments: Any) ->
 
 def _limit_s(limit: tuple[float, float], pixels: int) -> float:
     return limit[0] + limit[1] * pixels / 1e6
-
-
-def _can_be_saved(path: str) -> bool:
-    """An S3 key can be anything, such as ../a.jpg."""
-    return all(
-        name not in (".", "..") and len(name.encode()) <= _LONGEST_NAME_BYTES for name in path.split("/")
-    )

@@ -107,6 +107,13 @@ def test_dxf_keeps_names_as_text(tmp_path):
     assert title == r"é%%%%%%d^ J 0 EOF\U+005CU+0041 5%.jpg, in millimetres"
 
 
+def test_dxf_stays_in_its_folder_and_says_which_names_cannot(tmp_path):
+    names = ["../../../escaped.jpg", "a.jpg", "n" * 250 + ".jpg"]
+    files, notes = export(write_results(tmp_path / "out", [Shot(n, [CRACK], 1.0) for n in names]), "dxf")
+    assert list(map(str, files)) == list(map(str, tmp_path.rglob("*.dxf"))) and len(files) == 1
+    assert names[0] in notes[0] and names[2] in notes[1]
+
+
 def test_dxf_of_a_photo_that_lost_its_cracks_goes_and_other_drawings_stay(tmp_path):
     export(write_results(tmp_path, [Shot("a.jpg", [CRACK])]), "dxf")
     (tmp_path / "export/dxf/mine.dxf").write_text("")
