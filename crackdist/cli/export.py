@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from crackdist.cli.report import ResultFolder
+from crackdist.wording import printable
 
 _FILES_NAMED = 3
 
@@ -20,8 +21,8 @@ def export(
 
     files, notes = export(result_dir, format)
     for file in files[:_FILES_NAMED]:
-        print(f"Wrote {file}")
+        print(printable(f"Wrote {file}"))
     if len(files) > _FILES_NAMED:
         print(f"and {len(files) - _FILES_NAMED:,} more")
     for note in notes:
-        print(f"note: {note}")
+        print(printable(f"note: {note}"))

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from crackdist.wording import printable
+
 ResultFolder = Annotated[
     str, typer.Argument(metavar="DIR", help="The folder given to `inspect --out`, local or s3://.")
 ]
@@ -16,4 +18,4 @@ def report(result_dir: ResultFolder) -> None:
     page = write_page(result_dir)
     print(f"Report: {page.file}")
     for warning in page.warnings:
-        print(f"note: {warning}")
+        print(printable(f"note: {warning}"))

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from crackdist.report.dxf import Drawing
 from crackdist.report.export import Export
-from crackdist.report.notes import counted
 from crackdist.report.tables import PhotoCracks, read_photo_cracks
 from crackdist.storage import Location, in_threads, is_storable
 from crackdist.survey.results import list_parts, read_part
 from crackdist.survey.schemas import Row
+from crackdist.wording import counted
 
 _PHOTO_COLUMNS = ["path", "width_px", "height_px", "mm_per_px"]
 _FIGURES = ("length", "mean_width", "p95_width", "max_width")
@@ -45,7 +45,9 @@ def write(result: Location, folder: Location) -> Export:
         in_threads(lambda drawing: drawing[0].write_bytes(drawing[1]), drawings.items())
         files.extend(drawings)
     if unscaled_count:
-        notes.append(f"In pixels for want of a scale: {unscaled_count} of {counted(len(files), 'drawing')}.")
+        notes.append(
+            f"In pixels for want of a scale: {unscaled_count:,} of {counted(len(files), 'drawing')}."
+        )
     if uncracked_count:
         notes.append(f"No drawing of {counted(uncracked_count, 'photo')} that failed or had no cracks.")
     return Export(files, notes)

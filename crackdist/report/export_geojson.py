@@ -9,11 +9,11 @@ import numpy as np
 
 from crackdist.imaging.georeference import Georeference
 from crackdist.report.export import Export
-from crackdist.report.notes import counted
 from crackdist.report.tables import PhotoCracks, json_ready, read_photo_cracks, without_bookkeeping
 from crackdist.storage import Location
 from crackdist.survey.results import list_parts, read_part
 from crackdist.survey.schemas import Row
+from crackdist.wording import counted
 
 _DEGREE_DIGITS = 10  # a hundredth of a millimetre
 
@@ -36,7 +36,9 @@ def write(result: Location, folder: Location) -> Export:
         (folder / "cracks.geojson").remove()
     notes = []
     if unplaced_count := photo_count - len(points):
-        notes.append(f"Left out for want of a position: {unplaced_count} of {counted(photo_count, 'photo')}.")
+        notes.append(
+            f"Left out for want of a position: {unplaced_count:,} of {counted(photo_count, 'photo')}."
+        )
     if len(points) > raster_count:
         notes.append("A photo's point is where its camera was. Only georeferenced rasters give centre lines.")
     return Export(files, notes)

@@ -12,6 +12,7 @@ from crackdist.report.tables import is_upper_bound
 from crackdist.survey.schemas import Row
 from crackdist.survey.severity import SeverityScheme
 from crackdist.survey.summary import Summary
+from crackdist.wording import counted
 
 STATISTIC_NAMES = {"mean": "mean width", "p95": "95th-percentile width", "max": "maximum width"}
 _EXAMPLES = 3
@@ -21,10 +22,6 @@ class Note(NamedTuple):
     is_warning: bool  # about this survey; the others hold for every survey
     headline: str
     detail: str
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def notes_for(photos: list[Row], cracks: pa.Table, summary: Summary, scheme: SeverityScheme) -> list[Note]:
@@ -113,7 +110,7 @@ def _scale_notes(ok: list[Row], summary: Summary, scheme: SeverityScheme) -> Ite
     if unscaled_count := sum(photo["mm_per_px"] is None for photo in ok):
         yield Note(
             True,
-            f"No scale for {unscaled_count} of {counted(len(ok), 'inspected photo')}.",
+            f"No scale for {unscaled_count:,} of {counted(len(ok), 'inspected photo')}.",
             "Their figures are in pixels and have no grade, which does not mean harmless. "
             "Inspect again with --mm-per-px or another source of scale.",
         )
@@ -134,7 +131,7 @@ def _width_notes(cracks: pa.Table) -> Iterator[Note]:
     if bound_count := pc.sum(is_upper_bound(cracks)).as_py():
         yield Note(
             True,
-            f"Width is only an upper bound for {bound_count} of {counted(len(cracks), 'crack')}.",
+            f"Width is only an upper bound for {bound_count:,} of {counted(len(cracks), 'crack')}.",
             "They are too fine for the photo, or only their mask could be measured. "
             "Where the bound is above the lowest limit, the grade is undetermined.",
         )

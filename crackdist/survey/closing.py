@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from crackdist.survey.settings import as_option
 from crackdist.survey.severity import GRADES
 from crackdist.survey.summary import Summary
+from crackdist.wording import counted, printable
 
 _MOST_LISTED = 10
 
@@ -13,12 +14,7 @@ def closing_text(summary: Summary) -> str:
     lines = [*_this_run(summary), *_the_tables(summary), *_warnings(summary), f"Results: {summary.out}"]
     if summary.report:
         lines.append(f"Report:  {summary.report}")
-    # A file's name must not be able to steer the terminal.
-    return "\n".join("".join(c if c.isprintable() else repr(c)[1:-1] for c in line) for line in lines)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return "\n".join(map(printable, lines))
 
 
 def _this_run(summary: Summary) -> Iterator[str]:
@@ -26,7 +22,7 @@ def _this_run(summary: Summary) -> Iterator[str]:
     parts = {"unchanged": counts.unchanged, "newly failed": counts.newly_failed}
     parts["failed before"] = counts.already_failed
     others = "".join(f", {number:,} {name}" for name, number in parts.items() if number)
-    yield f"{_count(counts.found, 'photo')}: {counts.inspected:,} inspected{others}."
+    yield f"{counted(counts.found, 'photo')}: {counts.inspected:,} inspected{others}."
     if counts.inspected:
         yield (
             f"Took {speed.seconds:,.1f} s: {speed.photos_per_second:,.2f} photos/s, "
@@ -44,25 +40,25 @@ def _this_run(summary: Summary) -> Iterator[str]:
 
 def _the_tables(summary: Summary) -> Iterator[str]:
     counts = summary.counts
-    yield f"{_count(counts.cracks, 'crack')} in {counts.with_cracks:,} of {_count(counts.ok, 'photo')}."
+    yield f"{counted(counts.cracks, 'crack')} in {counts.with_cracks:,} of {counted(counts.ok, 'photo')}."
     if graded := counts.photos_by_severity:
         grades = ", ".join(f"{graded[name]:,} {name}" for name in reversed(GRADES) if name in graded)
         yield f"Photos by severity: {grades}."
     if counts.without_scale:
         yield (
-            f"No scale, so no millimetres or severity, for {_count(counts.without_scale, 'photo')}. "
+            f"No scale, so no millimetres or severity, for {counted(counts.without_scale, 'photo')}. "
             "Give --mm-per-px, --scale-table, --marker-size-mm or --distance-m."
         )
     if counts.removed_from_source:
-        yield f"The tables keep {_count(counts.removed_from_source, 'photo')} that only earlier runs found."
+        yield f"The tables keep {counted(counts.removed_from_source, 'photo')} that only earlier runs found."
 
 
 def _warnings(summary: Summary) -> Iterator[str]:
     if summary.skipped_by_suffix:
         kinds = [f"{number:,} {suffix}" for suffix, number in summary.skipped_by_suffix.items()]
         commonest = ", ".join(kinds[:_MOST_LISTED])
-        yield f"Skipped {_count(summary.counts.skipped_files, 'other file')}: {commonest}"
-    notes = (f"{_count(number, 'photo')}: {note}" for note, number in summary.scale_notes.items())
+        yield f"Skipped {counted(summary.counts.skipped_files, 'other file')}: {commonest}"
+    notes = (f"{counted(number, 'photo')}: {note}" for note, number in summary.scale_notes.items())
     yield from _listed("Scales refused", notes)
     yield from _listed("Rows of the scale table that match no photo", summary.unmatched_scale_rows)
     yield from _listed("Masks that match no photo", summary.unmatched_masks)

@@ -23,3 +23,10 @@ def test_export_names_its_files_and_their_units(tmp_path):
     output = run("export", write_results(tmp_path, shots), "--format", "dxf")
     assert str(tmp_path / "export/dxf/0.jpg.dxf") in output
     assert "and 2 more" in output and "In pixels for want of a scale: 5 of 5" in output
+
+
+def test_names_cannot_steer_the_terminal(tmp_path):
+    name = "a\x1b]0;title\x07.jpg"
+    write_results(tmp_path, [Shot(name, [straight_crack((0, 9), (99, 9), 4)])], unmatched_masks=[name])
+    for output in (run("report", tmp_path), run("export", tmp_path, "--format", "dxf")):
+        assert r"a\x1b]0;title\x07.jpg" in output
