@@ -21,6 +21,7 @@ MEASURING_VERSION = 1  # raise it whenever the same photo and mask would give ot
 MIN_MEASURABLE_WIDTH_PX = 2.5  # below this the lens's blur decides the width
 # A soft photo spreads a hairline wider than that, but leaves it faint: the fainter, the wider it can look.
 _FAINT_CONTRASTS, _SPREAD_HAIRLINES_PX = (0.08, 0.22), (12, MIN_MEASURABLE_WIDTH_PX)
+_SHARP_WIDTH_PER_BLUR = 5.5  # a spread hairline has about 3.5, and up to 5 in grain
 
 Pattern = Literal["single", "branched", "network"]
 WidthSource = Literal["profile", "mixed", "mask"]
@@ -113,8 +114,8 @@ def _describe(
     orientations = orientations_deg(widths.lines, crack_of)
     normals_deg = as_seen_deg(widths.normal[figures.widest])
     confidences = _confidences(probability, skeleton.lines, crack_of)
-    contrasts = np.where(figures.measured_share > 0, figures.contrast, 1)
-    resolved_px = np.interp(contrasts, _FAINT_CONTRASTS, _SPREAD_HAIRLINES_PX)
+    spread_px = np.interp(figures.contrast, _FAINT_CONTRASTS, _SPREAD_HAIRLINES_PX)
+    resolved_px = np.clip(_SHARP_WIDTH_PER_BLUR * figures.blur_px, MIN_MEASURABLE_WIDTH_PX, spread_px)
     boxes = pieces.boxes_xyxy()
     cracks = {}
     for index, piece in enumerate(skeleton.piece[bounds[:-1]].tolist()):

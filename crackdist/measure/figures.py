@@ -22,6 +22,7 @@ class WidthFigures:
     max_px: Floats
     measured_share: Floats
     contrast: Floats  # of its darker parts; 0 where the mask stood in
+    blur_px: Floats  # of its edges; 0 where the mask stood in
     widest: Indices
     widest_xy: Points
 
@@ -34,7 +35,7 @@ def width_figures(widths: Widths, crack_of: Indices) -> WidthFigures:
     width_px = np.where(measured, widths.photo_px, widths.mask_px)
 
     counted = measured | ~from_photo
-    evidence, dark_contrast = _evidence(widths, width_px, from_photo, crack_of)
+    evidence, dark_contrast, usual_blur_px = _evidence(widths, width_px, from_photo, crack_of)
     max_px = _held_maximum(width_px[evidence], crack_of[evidence])
     width_px = np.where(counted, np.minimum(width_px, max_px[crack_of]), width_px)
     # Medians flatten gentle peaks, which would lower the mean: it takes the plausible readings as they are.
@@ -54,25 +55,28 @@ def width_figures(widths: Widths, crack_of: Indices) -> WidthFigures:
         max_px=max_px,
         measured_share=np.bincount(crack_of, shares_px * measured) / length_px,
         contrast=dark_contrast,
+        blur_px=usual_blur_px,
         widest=widest,
         widest_xy=np.where(from_photo[widest], widths.read_xy[widest], widths.lines.xy[widest]),
     )
 
 
-def _evidence(widths: Widths, width_px: Floats, from_photo: Flags, crack_of: Indices) -> tuple[Flags, Floats]:
-    """The points that may set their crack's maximum, at least one each, and each crack's contrast."""
+def _evidence(
+    widths: Widths, width_px: Floats, from_photo: Flags, crack_of: Indices
+) -> tuple[Flags, Floats, Floats]:
+    """The points that may set their crack's maximum, at least one each, and its contrast and blur."""
     evidence = widths.read | ~from_photo
     clear_px = np.bincount(crack_of, evidence & ~widths.at_junction) * STEP_PX
     evidence &= ~widths.at_junction | (clear_px < MIN_READ_PX)[crack_of]
     # What has softer edges than the rest of the crack, and no flat floor between them, is a stain.
     blur_px = widths.blur_px * from_photo
-    usual_blur_px = _upper_quantile(blur_px[evidence], crack_of[evidence], 2)[crack_of]
-    evidence &= blur_px <= np.maximum(1.4 * usual_blur_px, width_px / 5)
+    usual_blur_px = _upper_quantile(blur_px[evidence], crack_of[evidence], 2)
+    evidence &= blur_px <= np.maximum(1.4 * usual_blur_px[crack_of], width_px / 5)
     # An opening is darker the wider it is: what is wide and faint is a stain or a blurred hairline.
     contrast = widths.contrast * from_photo
     dark_contrast = _upper_quantile(contrast[evidence], crack_of[evidence], 4)
     evidence &= contrast >= np.minimum(_OPEN_CONTRAST, 0.9 * dark_contrast)[crack_of]
-    return evidence, dark_contrast
+    return evidence, dark_contrast, usual_blur_px
 
 
 def orientations_deg(lines: Lines, crack_of: Indices) -> Floats:

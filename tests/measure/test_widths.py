@@ -171,6 +171,14 @@ def test_a_hairline_is_flagged_and_its_width_is_an_upper_bound(width_px, blur_px
     assert width_px <= crack.mean_width_px < 4.5
 
 
+def test_a_faint_crack_with_sharp_edges_is_resolved():
+    grey, mask = draw([Stroke(crack_path("arc", 300, 20, (190, 190)), 7)], SHAPE)
+    faint = SURFACE_GREY - (SURFACE_GREY - grey) / 6
+    (crack,) = measure_cracks(photograph(faint, grain=2), mask, MeasureSettings()).cracks
+    assert_width(crack, 7)
+    assert not crack.below_resolution
+
+
 def test_pixels_without_data_are_neither_crack_nor_surface():
     grey, mask = draw([stroke(6, *LEVEL)], SHAPE)
     valid = np.ones(SHAPE, bool)
