@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from crackdist.datasets.names import DatasetFile, fold, shared_depth, split_named_in, words_of
 from crackdist.errors import InputError
+from crackdist.text import decode_text
 
 LIST_SUFFIXES = (".txt", ".lst", ".csv")
 _PHOTO_THEN_MASK = re.compile(r"""(.+?\.[a-z]\w{1,3})"?[\s,;]+"?(.+\.[a-z]\w{1,3})""", re.IGNORECASE)
@@ -60,7 +61,7 @@ def read_lists(files: Iterable[DatasetFile], photos: FileFinder, pictures: FileF
 
 def _read_list(file: DatasetFile, split: str, photos: FileFinder, pictures: FileFinder) -> SplitList:
     listed = SplitList(split, {}, [])
-    lines = file.location.read_bytes().decode("utf-8-sig", errors="replace").splitlines()
+    lines = decode_text(file.location.read_bytes()).splitlines()
     for number, line in enumerate(lines):
         line = line.strip(' \t",;')
         if not line or line.startswith("#"):

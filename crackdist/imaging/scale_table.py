@@ -9,11 +9,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from charset_normalizer import from_bytes
 from pydantic import ValidationError
 
 from crackdist.errors import InputError
 from crackdist.imaging.scale import SOURCE_SETTINGS, ScaleSettings
+from crackdist.text import decode_text
 
 # Headings with everything but letters removed, so that "Distance (m)" is distance_m.
 _HEADINGS = {
@@ -72,7 +72,7 @@ def read_scale_table(data: bytes, name: str, photo_paths: Iterable[str], source:
 
 def _find_table(data: bytes, name: str) -> tuple[list[str | None], list[Row]]:
     """The delimiter is the one that splits some early row into our headings."""
-    text = str(from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
+    text = decode_text(data)
     for delimiter in ",;\t|":
         rows = _rows(text, delimiter)
         try:

@@ -134,6 +134,13 @@ def test_list_files_give_the_splits(tmp_path, list_name, header, line):
     assert labelled.notes == ["left out photos that no list names (1): images/a 4.jpg"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_list_as_windows_saves_it(tmp_path, encoding):
+    write_pairs(tmp_path, {"images/façade.jpg": "masks/façade.png"})
+    (tmp_path / "test.txt").write_text("façade.jpg\r\n", encoding=encoding)
+    assert names(find_labelled_set(tmp_path).split("test")) == ["images/façade.jpg"]
+
+
 def test_a_list_pairs_any_names_and_reports_files_that_are_gone(tmp_path):
     truths = write_pairs(tmp_path, {"x/1.png": "y/one.png", "x/2.png": "y/two.png"})
     (tmp_path / "train.txt").write_text("x/1.png y/one.png\nx/2.png y/two.png\n")

@@ -36,6 +36,13 @@ def test_spreadsheet_spellings_give_the_same_table(text, encoding):
     assert table.for_photo("east/DJI_1.JPG") is None
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("name", ["ÅÄÖ_1.jpg", "n°1–é.jpg", "Größe.jpg"])
+def test_a_short_table_with_many_accents(name, encoding):
+    table = read_scale_table(f"path;mm_per_px\r\n{name};0,25".encode(encoding), "scales.csv", [name])
+    assert table.by_photo == {name: ScaleSettings(mm_per_px=0.25)}
+
+
 def test_rows_that_name_no_photo_are_reported_and_never_borrowed():
     table = read("path,mm_per_px\nc.jpg,1\nJune/a.jpg,2\nwest/dji_1.jpg,3")
     assert table.unmatched_rows == ["c.jpg", "June/a.jpg"]
