@@ -12,7 +12,7 @@ from crackdist.datasets.labels import DrawnLabel, MaskLabel
 from crackdist.datasets.layout import Entry, read_layout, some
 from crackdist.datasets.polygons import ClassNames, choose_cracks
 from crackdist.errors import InputError
-from crackdist.imaging.decode import DECODING_VERSION, decode_photo
+from crackdist.imaging.decode import DECODING_VERSION, Photo, decode_photo
 from crackdist.storage import Location, PathLike
 
 HELD_OUT_SHARE = 0.1
@@ -30,9 +30,14 @@ class LabelledPhoto:
 
     def read(self) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
         """The upright photo (H, W, 3) and its cracks (H, W)."""
+        photo, truth = self.decode()
+        return photo.rgb, truth
+
+    def decode(self) -> tuple[Photo, NDArray[np.bool_]]:
+        """Like `read`, with all that is known of the photo."""
         try:
             photo = decode_photo(self.location.read_bytes(), self.location.uri)
-            return photo.rgb, self.label.read(photo) if self.label else np.zeros(photo.rgb.shape[:2], bool)
+            return photo, self.label.read(photo) if self.label else np.zeros(photo.rgb.shape[:2], bool)
         except FileNotFoundError as error:
             raise InputError(f"{self.location} or its label is gone, or is a broken link: {error}") from error
 

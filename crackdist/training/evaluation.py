@@ -65,7 +65,7 @@ def evaluate(
 
     def count(prediction: Prediction) -> tuple[dict[str, Any], PhotoCounts, NDArray[np.uint8] | None]:
         counts, mask = count_prediction(prediction, threshold)
-        overlay = draw_errors(prediction.rgb, mask, prediction.truth) if folder else None
+        overlay = draw_errors(prediction.photo.rgb, mask, prediction.truth) if folder else None
         return _photo_row(prediction, counts, threshold), counts, overlay
 
     totals = _Totals()

@@ -13,6 +13,7 @@ from rich.progress import track
 
 from crackdist.datasets.labelled import LabelledPhoto
 from crackdist.errors import InputError
+from crackdist.imaging.photo import Photo
 from crackdist.machine import usable_cores
 from crackdist.measure.cracks import MeasureSettings, measure_cracks
 from crackdist.metrics.counts import Counts, count_photo
@@ -34,7 +35,7 @@ _MAX_PHOTOS_IN_MEMORY = 4
 @dataclass
 class Prediction:
     name: str
-    rgb: NDArray[np.uint8]
+    photo: Photo
     truth: NDArray[np.bool_]
     outputs: dict[str, Levels]
 
@@ -55,13 +56,13 @@ def map_predictions(
     predict = coarse_guided_outputs if coarse_guidance else Segmenter.outputs
     one_at_a_time = Lock()
 
-    def work(photo: LabelledPhoto) -> Outcome:
-        rgb, truth = photo.read()
+    def work(labelled: LabelledPhoto) -> Outcome:
+        photo, truth = labelled.decode()
         with one_at_a_time:
-            outputs = predict(segmenter, rgb)
+            outputs = predict(segmenter, photo.rgb)
         if not model.info.interval:
             del outputs[list(outputs)[-2]]  # with nothing rendered, the last side is the final output
-        return use(Prediction(photo.name, rgb, truth, outputs))
+        return use(Prediction(labelled.name, photo, truth, outputs))
 
     console = Console(stderr=True)
     with ThreadPoolExecutor(min(usable_cores(), _MAX_PHOTOS_IN_MEMORY)) as pool:
@@ -91,10 +92,10 @@ def count_prediction(prediction: Prediction, threshold: float) -> tuple[PhotoCou
     outputs = {
         name: count_photo(levels, prediction.truth, threshold) for name, levels in prediction.outputs.items()
     }
-    final = prediction.outputs[FINAL]
+    photo, final = prediction.photo, prediction.outputs[FINAL]
     mask = final >= threshold_level(threshold)
     try:
-        measurement = measure_cracks(prediction.rgb, mask, MeasureSettings(), final)
+        measurement = measure_cracks(photo.rgb, mask, MeasureSettings(), final, photo.valid)
     except InputError:
         return PhotoCounts(outputs, outputs[FINAL], None), mask
     reported = count_photo(measurement.mask * np.uint8(255), prediction.truth, threshold)

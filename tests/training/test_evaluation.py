@@ -7,9 +7,11 @@ from typer.testing import CliRunner
 
 import crackdist
 from crackdist.cli.main import app
+from crackdist.datasets.labelled import find_labelled_set
 from crackdist.datasets.synthetic import draw_photo
 from crackdist.metrics.overlay import FALSE_RGB
 from crackdist.models.networks import build_network, preset_info, save_network
+from crackdist.training.evaluation_photos import Prediction, count_prediction
 from tests.support.labelled import drawn_pair, write_pairs, write_picture, write_set
 
 
@@ -54,6 +56,16 @@ def test_the_scores_are_those_of_the_masks_that_inspect_saves(tmp_path):
     saved = cv2.imread(tmp_path / "result/masks/a.png.png", cv2.IMREAD_GRAYSCALE) > 0
     assert saved.any()
     assert crackdist.evaluate(tmp_path / "data")["iou"] == (saved & truth).sum() / (saved | truth).sum()
+
+
+def test_a_transparent_border_is_no_false_alarm(tmp_path):
+    rgba = np.full((128, 128, 4), 255, np.uint8)
+    rgba[112:, :, 3] = 0
+    write_picture(tmp_path / "crack-free/a.png", rgba)
+    (labelled,) = find_labelled_set(tmp_path).train
+    outputs = {"final": 255 - rgba[..., 3]}  # a model that takes the whole border for a crack
+    counts, mask = count_prediction(Prediction("a.png", *labelled.decode(), outputs), 0.5)
+    assert counts.crack_count == 0 and not mask.any()
 
 
 def test_crack_free_photos_alone_have_null_scores(tmp_path, dark_line_model):
