@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -83,15 +84,22 @@ def find_labelled_set(
     train, val, test = layout.entries.values()
     masks = [entry.label.location for entry in (*train, *val, *test) if entry.label and not entry.drawing]
     fellows = tuple(masks[:: len(masks) // _FELLOW_COUNT + 1])
-    if not val and not layout.missing["val"]:
-        held_out = _held_out([entry for entry in train if entry.label])
-        held_out |= _held_out([entry for entry in train if not entry.label])
-        val = [entry for entry in train if entry.photo.path in held_out]
-        train = [entry for entry in train if entry.photo.path not in held_out]
-        layout.missing["val"] = layout.missing["train"]
 
     def photos(entries: list[Entry]) -> list[LabelledPhoto]:
         return [_labelled(entry, crack_value, cracks, fellows) for entry in entries]
+
+    def has_crack(scene: list[Entry]) -> bool:
+        try:
+            return any(photo.label and photo.read()[1].any() for photo in photos(scene))
+        except InputError:
+            return True  # the error is reported where the photo is used
+
+    if not val and not layout.missing["val"]:
+        held_out = _held_out([entry for entry in train if entry.label], has_crack)
+        held_out |= _held_out([entry for entry in train if not entry.label], has_crack)
+        val = [entry for entry in train if entry.photo.path in held_out]
+        train = [entry for entry in train if entry.photo.path not in held_out]
+        layout.missing["val"] = layout.missing["train"]
 
     return LabelledSet(
         root.name, photos(train), photos(val), photos(test), layout.has_splits, layout.missing, layout.notes
@@ -111,21 +119,28 @@ def _labelled(
     return LabelledPhoto(entry.photo.path, fingerprint, entry.photo.location, label)
 
 
-def _held_out(entries: list[Entry]) -> set[str]:
-    """The paths of about a tenth of the photos, chosen by name, with the crops of one scene kept together."""
+def _held_out(entries: list[Entry], has_crack: Callable[[list[Entry]], bool]) -> set[str]:
+    """The paths of about a tenth of the photos, chosen by name, with the crops of one scene kept together.
+
+    The first scene with a crack is always among them, or a small set could have nothing to validate on.
+    """
     if len(entries) < 2:
         return set()
     scenes = defaultdict(list)
     for entry in entries:
         crop = _CROP_OF_SCENE.fullmatch(entry.photo.stem)
-        scenes[crop[1] if crop else entry.photo.stem].append(entry.photo.path)
+        scenes[crop[1] if crop else entry.photo.stem].append(entry)
     wanted = max(1, round(HELD_OUT_SHARE * len(entries)))
-    paths: set[str] = set()
-    for scene in sorted(scenes, key=_digest):
-        if len(paths) < wanted and len(paths) + len(scenes[scene]) <= min(2 * wanted, len(entries) - 1):
-            paths.update(scenes[scene])
-    # Where every scene is too large, its ending was only a serial number.
-    return paths or set(sorted((entry.photo.path for entry in entries), key=_digest)[:wanted])
+    most = min(2 * wanted, len(entries) - 1)
+    candidates = [scenes[name] for name in sorted(scenes, key=_digest) if len(scenes[name]) <= most]
+    if not candidates:  # where every scene is too large, its ending was only a serial number
+        candidates = [[entry] for entry in sorted(entries, key=lambda entry: _digest(entry.photo.path))]
+    paths = {entry.photo.path for entry in next(filter(has_crack, candidates), candidates[0])}
+    for scene in candidates:
+        more = paths | {entry.photo.path for entry in scene}
+        if len(paths) < wanted and len(more) <= most:
+            paths = more
+    return paths
 
 
 def _digest(text: str) -> str:

@@ -33,6 +33,13 @@ def test_missing_pairs(tmp_path):
         check(tmp_path)
 
 
+@pytest.mark.parametrize("empty", ["ab", "cd"])
+def test_the_held_out_photo_of_a_small_set_has_a_crack(tmp_path, empty):
+    for name in "abcd":
+        write_pairs(tmp_path, {f"images/{name}.png": f"masks/{name}.png"}, cracked=name not in empty)
+    assert "3 photos in train, 1 in val" in check(tmp_path)
+
+
 def test_empty_masks(tmp_path):
     write_picture(write_set(tmp_path) / "train/masks/train0.png", EMPTY)
     assert "1 of 4 masks are empty, and count as crack-free: train/images/train0.png" in check(tmp_path)
