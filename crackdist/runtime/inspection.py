@@ -1,9 +1,12 @@
 """Inspection as a Ray Data actor pool. Only paths go in and counts come out: workers do their own I/O."""
 
+import gc
 import logging
 import math
 import os
 import pickle
+import traceback
+import warnings
 from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +24,7 @@ from crackdist.survey.job import Batch, Job, estimate_core_seconds
 from crackdist.survey.worker import Outcome, Worker
 
 _MOST_BLOCKS = 5000  # each costs the driver a few milliseconds before any work starts
+_MOST_SETBACKS = 3  # rounds that end in an error, or finish no batch
 _MOST_WORKERS_PER_REMOTE_GPU = 8  # the card's memory is unknown to the driver; these fit in 16 GB
 _LONGEST_SILENCE_S = 6 * 3600  # Ray's 30 minutes are too few for a huge photo, or for a lack of spot nodes
 
@@ -35,53 +39,93 @@ class RayEngine:
     name: str = "ray"
 
     def run(self, job: Job, batches: list[Batch]) -> Generator[Outcome, None, None]:
+        """In rounds: each does the batches that the one before lost with a worker or a node."""
+        waiting = {batch.number: batch for batch in batches}
+        setbacks = 0
+        while waiting:
+            count_before = len(waiting)
+            trouble = yield from self._round(job, waiting)
+            setbacks += bool(trouble) or len(waiting) == count_before
+            if waiting and setbacks == _MOST_SETBACKS:
+                example = next(iter(waiting.values())).tasks[0].path
+                raise _failure(trouble or f"Workers keep dying, for example on the batch of {example}.")
+            gc.collect()  # an actor keeps its CPU for as long as a handle to it exists
+
+    def _round(self, job: Job, waiting: dict[int, Batch]) -> Generator[Outcome, None, str | None]:
+        """Takes finished batches out of `waiting`. Returns the error that ended the round early, if any."""
+        dataset = self._dataset(job, list(waiting.values()))
+        try:
+            for block in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+                for row in block.to_pylist():
+                    outcome = pickle.loads(row["outcome"])
+                    if isinstance(outcome, InputError):
+                        raise outcome
+                    if isinstance(outcome, CrackdistError):  # perhaps from a node that is shutting down
+                        return str(outcome)
+                    del waiting[row["number"]]
+                    yield outcome
+        except ExecutionTimeoutError as error:
+            raise _failure(str(error)) from error
+        except ray.exceptions.RayError as error:
+            return str(error)
+        return None
+
+    def _dataset(self, job: Job, batches: list[Batch]) -> Any:
         items = [{"batch": pickle.dumps(batch)} for batch in batches]
         # Nothing but the actors needs a CPU in this plan, so they can have them all.
         dataset = ray.data.from_items(items, override_num_blocks=min(len(items), _MOST_BLOCKS))
-        dataset.context.enable_progress_bars = False
-        if "RAY_DATA_EXECUTION_NO_PROGRESS_TIMEOUT_S" not in os.environ:
-            dataset.context.execution_no_progress_timeout_s = _LONGEST_SILENCE_S
-        logging.getLogger("ray.data").setLevel(logging.ERROR)
-        # Asking for all actors at once is what makes an autoscaler add nodes. One is enough to go on.
+        workers = min(self.workers, len(batches))
+        _configure(dataset.context, workers)
+        # Of a fixed size, so that a dead actor is asked for again, which makes an autoscaler add a node.
+        # Work starts as soon as one is up.
         pool = ray.data.ActorPoolStrategy(
-            min_size=1,
-            initial_size=self.workers,
-            max_size=self.workers,
+            size=workers,
             max_tasks_in_flight_per_actor=2,
             max_concurrent_calls_per_actor=2,
             enable_true_multi_threading=True,
         )
-        outcomes: Any = dataset.map(
-            BatchActor,
-            fn_constructor_args=(job, self.threads, endpoint_variables()),
-            compute=pool,
-            num_cpus=self.cpus_each,
-            num_gpus=self.gpus_each,
-        )
-        try:
-            for block in outcomes.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
-                for outcome in map(pickle.loads, block["outcome"].to_pylist()):
-                    if isinstance(outcome, CrackdistError):
-                        raise outcome
-                    yield outcome
-        except (ray.exceptions.RayError, ExecutionTimeoutError) as error:
-            raise CrackdistError(
-                f"Ray failed. Finished photos are kept for the next run.\n{error}"
-            ) from error
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")  # it goes in Ray 2.64
+            return dataset.map(
+                BatchActor,
+                fn_constructor_args=(job, self.threads, endpoint_variables()),
+                compute=pool,
+                num_cpus=self.cpus_each,
+                num_gpus=self.gpus_each,
+                max_restarts=0,  # Ray would retry for ever, and hold the batches until there is room again
+            )
+
+
+def _configure(context: ray.data.DataContext, workers: int) -> None:
+    context.enable_progress_bars = False
+    context.max_errored_blocks = -1  # left to the next round
+    context.max_consecutive_actor_init_deaths = 2 * workers  # a node can go while its actors start
+    if "RAY_DATA_EXECUTION_NO_PROGRESS_TIMEOUT_S" not in os.environ:
+        context.execution_no_progress_timeout_s = _LONGEST_SILENCE_S
+    logging.getLogger("ray.data").setLevel(logging.CRITICAL)  # it logs a traceback for each lost batch
+
+
+def _failure(cause: str) -> CrackdistError:
+    return CrackdistError(f"{cause}\nFinished photos are kept for the next run.")
 
 
 class BatchActor:
-    """No photo can crash it, as its helper process does the work. So Ray's endless retries are safe."""
+    """Errors are returned: the pool passes over a block that raises, as if its node had been lost."""
 
     def __init__(self, job: Job, threads: int, variables: dict[str, str]) -> None:
         os.environ.update(variables | os.environ)
         self._worker = Worker(job, threads)
 
-    def __call__(self, row: dict[str, Any]) -> dict[str, bytes]:
+    def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
+        batch = pickle.loads(row["batch"])
+        outcome: Outcome | CrackdistError
         try:
-            return {"outcome": pickle.dumps(self._worker.run(pickle.loads(row["batch"])))}
-        except CrackdistError as error:  # returned, as Ray would bury its message in a traceback
-            return {"outcome": pickle.dumps(error)}
+            outcome = self._worker.run(batch)
+        except CrackdistError as error:
+            outcome = error
+        except Exception:
+            outcome = CrackdistError(f"A worker failed. {traceback.format_exc()}")
+        return {"number": batch.number, "outcome": pickle.dumps(outcome)}
 
 
 def embedded_engine(batches: list[Batch], workers: int | None, device: str) -> RayEngine:

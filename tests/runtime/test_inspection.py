@@ -1,13 +1,15 @@
 """Inspection through real Ray."""
 
+import contextlib
 import ipaddress
 import os
+import re
 
 import psutil
 import pytest
 
 import crackdist
-from crackdist.runtime.inspection import size_pool
+from crackdist.runtime.inspection import RayEngine, size_pool
 from crackdist.storage import FileInfo, Location
 from crackdist.survey.job import Task, make_batches
 from crackdist.survey.results import read_summary
@@ -23,6 +25,11 @@ def listening_addresses(pid):
     return {ipaddress.ip_address(each.laddr.ip.removeprefix("::ffff:")) for each in sockets}
 
 
+def has_started_ray(pid):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return any(child.name() == "gcs_server" for child in psutil.Process(pid).children())
+
+
 def test_embedded_ray_stays_on_loopback_survives_faults_and_gives_the_same_rows(tmp_path, faults):
     names = ["a.jpg", "b/c.jpg", "crash.jpg", "gate.jpg", "parent-killed.jpg", "z.jpg"]
     photos = make_survey(tmp_path / "photos", names)
@@ -31,7 +38,9 @@ def test_embedded_ray_stays_on_loopback_survives_faults_and_gives_the_same_rows(
     options = ["--save-masks", "--mm-per-px", 0.1, "--workers", 2]
     run = start_command(photos, "--out", tmp_path / "ray", *options, env=environment)
     try:
-        wait_until(lambda: any(faults.glob("waiting-*")) or run.poll() is not None)
+        wait_until(lambda: has_started_ray(run.pid) or run.poll() is not None)
+        (faults / "break-a-worker").touch()  # only now: the helper that started before Ray is gone
+        wait_until(lambda: any(faults.glob("waiting-*")) or run.poll() is not None, 300)
         addresses = listening_addresses(run.pid)
         (faults / "open").touch()
         output, _ = run.communicate(timeout=300)
@@ -43,7 +52,7 @@ def test_embedded_ray_stays_on_loopback_survives_faults_and_gives_the_same_rows(
     assert summary.throughput.engine == "ray" and [failure.path for failure in summary.failures] == [
         "crash.jpg"
     ]
-    assert (faults / "seen-parent-killed.jpg").exists()
+    assert (faults / "seen-parent-killed.jpg").exists() and not (faults / "break-a-worker").exists()
     crackdist.inspect(photos, tmp_path / "here", save_masks=True, mm_per_px=0.1)
     assert contents(tmp_path / "ray") == contents(tmp_path / "here")
 
@@ -65,8 +74,26 @@ def test_a_job_over_s3_outlives_a_node(tmp_path, s3_bucket, faults):
         finally:
             job.kill()
     assert job.returncode == 0 and "12 photos: 12 inspected." in output, output
+    assert not re.search("constructor arguments|`ray_remote_args` is deprecated", output), output
     crackdist.inspect(photos, tmp_path / "unbroken", save_masks=True)
     assert contents(out) == contents(tmp_path / "unbroken")
+
+
+@pytest.mark.parametrize(("trouble", "message"), [("No space.", "No space"), (None, "keep dying.* of a")])
+def test_rounds_go_on_while_they_finish_batches_and_then_give_up(monkeypatch, trouble, message):
+    sizes = []
+
+    def finish_one_but_never_the_last(self, job, waiting):
+        sizes.append(len(waiting))
+        if len(waiting) == 1:
+            return trouble
+        yield waiting.popitem()
+
+    monkeypatch.setattr(RayEngine, "_round", finish_one_but_never_the_last)
+    monkeypatch.setattr("gc.collect", lambda: None)
+    with pytest.raises(crackdist.CrackdistError, match=message):
+        list(RayEngine("cpu", 1, 1, 1, 0).run(None, large_photos(5)))
+    assert sizes == [5, 4, 3, 2, 1, 1, 1]
 
 
 def large_photos(count):

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.s3 import free_port, wait_until
+from tests.support.s3 import free_port, is_listening, wait_until
 
 REPOSITORY = Path(__file__).parents[2]
 RAY = [sys.executable, "-m", "ray.scripts.scripts"]
@@ -43,7 +43,7 @@ class LocalCluster:
     def __init__(self, home):
         self.home = Path(home)
         (self.home / "ray_bootstrap_config.yaml").write_text("{}")  # stops the cloud metadata probe
-        self.port, self.dashboard_port = free_port(), free_port()
+        self.port, self.dashboard_port, self.agent_port = free_port(), free_port(), free_port()
         self.address = f"127.0.0.1:{self.port}"
         self.environment = {name: value for name, value in os.environ.items() if name != "RAY_ADDRESS"} | {
             "HOME": home,
@@ -68,7 +68,7 @@ class LocalCluster:
             command = [
                 *[*RAY, "start", "--block", "--head", f"--num-cpus={cpus}", f"--num-gpus={gpus}"],
                 *[f"--port={self.port}", f"--dashboard-port={self.dashboard_port}"],
-                *[f"--dashboard-agent-listen-port={free_port()}", f"--object-store-memory={2**28}"],
+                *[f"--dashboard-agent-listen-port={self.agent_port}", f"--object-store-memory={2**28}"],
                 *["--min-worker-port=0", "--max-worker-port=0"],
             ]
         log = self.home / f"node-{len(self.nodes)}.log"
@@ -91,6 +91,7 @@ class LocalCluster:
 
     def start_job(self, script, *arguments):
         """`ray job submit --working-dir . -- python SCRIPT ARGUMENTS`, still running."""
+        wait_until(lambda: is_listening(self.agent_port))  # a submission waits only 10 s for it
         submit = [*RAY, "job", "submit", f"--address=http://127.0.0.1:{self.dashboard_port}"]
         return subprocess.Popen(
             [*submit, "--working-dir", ".", "--", sys.executable, script, *map(str, arguments)],

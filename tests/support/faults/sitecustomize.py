@@ -1,5 +1,6 @@
 """Makes the decoder of helper processes misbehave, by the photo's name. See tests/support/surveys.py."""
 
+import contextlib
 import ctypes
 import os
 import signal
@@ -9,9 +10,10 @@ from pathlib import Path
 
 
 def install(signals):
-    from crackdist.imaging import decode
+    from crackdist.imaging import decode, scale
 
-    real_decode = decode.decode_photo
+    real_decode, real_find_scale = decode.decode_photo, scale.find_scale
+    decoded = []
 
     def first_time(name):
         marker = signals / f"seen-{name}"
@@ -30,13 +32,31 @@ def install(signals):
         if "parent-killed" in name and is_first:
             os.kill(os.getppid(), signal.SIGKILL)
             time.sleep(600)
-        if "gate" in name:
+        decoded.append(name)
+        return real_decode(data, name)
+
+    def gated_find_scale(*arguments):
+        # After decoding, where a long wait would count as a hang.
+        if "gate" in decoded[-1]:
             (signals / f"waiting-{os.getpid()}").touch()
             while not (signals / "open").exists():
                 time.sleep(0.02)
-        return real_decode(data, name)
+        return real_find_scale(*arguments)
 
-    decode.decode_photo = faulty_decode
+    decode.decode_photo, scale.find_scale = faulty_decode, gated_find_scale
+    with contextlib.suppress(FileNotFoundError):
+        (signals / "break-a-worker").unlink()
+        break_model()
+
+
+def break_model():
+    from crackdist.errors import InputError
+    from crackdist.segment import segmenter
+
+    def refuse(*arguments):
+        raise InputError("This machine is shutting down.")
+
+    segmenter.open_segmenter = refuse
 
 
 if "crackdist.survey.helper" in sys.orig_argv[-1]:
