@@ -22,6 +22,7 @@ from crackdist.storage import Location
 
 # Jobs pass paths and small rows, never pixels. Ray's default would claim 30% of the memory.
 _OBJECT_STORE_BYTES = 256 * 2**20
+_UNPACKING_LIMIT_S = 60
 
 
 def ray_is_installed() -> bool:
@@ -59,7 +60,10 @@ def ray_session(
         return
     with contextlib.ExitStack() as stack:
         if address or inside_cluster():
+            working_directory = os.getcwd()
             _join(address or os.environ["RAY_ADDRESS"])
+            _wait_for_nodes_of_this_machine()
+            os.chdir(working_directory)  # it may be a new folder of the same name
         else:
             _start_embedded(stack, dashboard, cpus or usable_cores())
         stack.callback(ray.shutdown)
@@ -96,6 +100,22 @@ def _join(address: str) -> None:
         ray.init(address, logging_level=logging.WARNING)
     except (OSError, ValueError, ray.exceptions.AuthenticationError) as error:
         raise CrackdistError(f"Cannot join the Ray cluster at {address} (HOST:PORT): {error}") from error
+
+
+def _wait_for_nodes_of_this_machine() -> None:
+    """Nodes on one machine share a job's working directory, and each deletes and unpacks it again.
+
+    They do so as the driver joins, which may then miss its own modules. A task runs only after that.
+    """
+    import ray
+
+    host = socket.gethostname()
+    nodes = [node["NodeID"] for node in ray.nodes() if node["Alive"] and node["NodeManagerHostname"] == host]
+    if len(nodes) > 1:
+        nothing = ray.remote(num_cpus=0)(lambda: None)
+        tasks = [nothing.options(label_selector={"ray.io/node-id": node}).remote() for node in nodes]
+        for late in ray.wait(tasks, num_returns=len(tasks), timeout=_UNPACKING_LIMIT_S)[1]:
+            ray.cancel(late)
 
 
 def _start_embedded(stack: contextlib.ExitStack, dashboard: bool, cpus: int) -> None:
