@@ -88,7 +88,9 @@ class PointRend(CrackNetwork):
         contrast = local_contrast(image)
         pyramid = self.front_end(torch.cat([image, contrast], dim=1))
         fine = self.branch(pyramid)
-        logits = F.interpolate(self.classifier(fine), scale_factor=MAP_STRIDE_PX, mode="bilinear")
+        # Not as a convolution: ONNX Runtime would pad its one channel to a block of 8 or 16, and enlarge all.
+        coarse = self._classify(fine.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+        logits = F.interpolate(coarse, scale_factor=MAP_STRIDE_PX, mode="bilinear")
         return logits, [contrast, fine, pyramid[self.config.transformer_stride_px]]
 
     def side_logits(self, tiles: Tensor) -> list[Tensor]:
@@ -100,6 +102,8 @@ class PointRend(CrackNetwork):
         fine_at_points = sample_bilinear(fine, points_nyx, MAP_STRIDE_PX)
         context = sample_bilinear(self.transformer(deep), points_nyx, self.config.transformer_stride_px)
         patches = sample_patches(contrast, points_nyx, self.config.patch_px)
-        # A 1×1 convolution commutes with interpolation, so this is the map's own logit at each point.
-        map_logits = F.linear(fine_at_points, self.classifier.weight.flatten(1), self.classifier.bias)
+        map_logits = self._classify(fine_at_points)  # being linear, it commutes with interpolation
         return (map_logits + self.head(torch.cat([patches, fine_at_points, context], dim=1)))[:, 0]
+
+    def _classify(self, channels_last: Tensor) -> Tensor:
+        return F.linear(channels_last, self.classifier.weight.flatten(1), self.classifier.bias)

@@ -26,7 +26,8 @@ def local_contrast(image: Tensor) -> Tensor:
     def enlarge(coarse: Tensor) -> Tensor:
         return F.interpolate(coarse, scale_factor=_CONTRAST_CELL_PX, mode="bilinear")
 
-    grey = image.mean(dim=1, keepdim=True)
+    red, green, blue = image.split(1, dim=1)
+    grey = (red + green + blue) / 3  # several times faster than a mean in ONNX Runtime
     detail = grey - enlarge(smooth(grey, 3))
     return detail * enlarge(0.7 / (smooth(detail.abs(), 5) + _NOISE_FLOOR))
 
