@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, PositiveFloat
 
 from crackdist.datasets.distractors import draw_distractor
-from crackdist.datasets.drawing import Floats, Random, blur, log_uniform, noise_field
+from crackdist.datasets.drawing import Floats, Random, as_share, blur, log_uniform, noise_field
 from crackdist.datasets.synthetic import draw_training_crack
 
 
@@ -29,12 +29,12 @@ def cut_view(
     """A mirrored and turned square of RGB and its label (0 to 1). With no `zoom`, no pixel is resampled."""
     reach_px = side_px if zoom is None else int(side_px / zoom * 1.42) + 4
     patch = _cut_square(pixels, centre_xy, reach_px, side_px if zoom is None else int(side_px / zoom))
-    patch = np.ascontiguousarray(np.rot90(patch[:, :: rng.choice([-1, 1])], rng.integers(4)))
-    rgb, label = np.ascontiguousarray(patch[..., :3]), patch[..., 3].astype(np.float32) / 255
+    patch = np.ascontiguousarray(np.rot90(patch[:, :: rng.choice([-1, 1])], int(rng.integers(4))))
+    rgb, label = np.ascontiguousarray(patch[..., :3]), as_share(patch[..., 3])
     if zoom is None:
         return rgb, label
     middle = (reach_px - 1) / 2
-    matrix = cv2.getRotationMatrix2D((middle, middle), rng.uniform(-45, 45), zoom)
+    matrix = np.asarray(cv2.getRotationMatrix2D((middle, middle), rng.uniform(-45, 45), zoom), np.float64)
     matrix[:, 2] += (side_px - reach_px) / 2
     size = side_px, side_px
     return (

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from crackdist.datasets.drawing import (
     Floats,
     Random,
+    as_share,
     blur,
     log_uniform,
     noise_curve,
@@ -109,7 +110,7 @@ def _writing(rng: Random, image: Floats) -> None:
         cv2.putText(
             canvas, text, corner, int(rng.integers(8)), size, 255, int(rng.integers(1, 3)), cv2.LINE_AA
         )
-    letters = roughen(rng, np.rot90(canvas, 2 * rng.integers(2)).astype(np.float32) / 255, size, 25 * size)
+    letters = roughen(rng, as_share(np.rot90(canvas, 2 * int(rng.integers(2)))), size, 25 * size)
     shade(image, patchy(rng, blur(letters, 0.7), 0.2), _ink(rng))
 
 

@@ -17,6 +17,11 @@ def log_uniform(rng: Random, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
+def as_share(levels: ArrayLike) -> Floats:
+    """0 to 255 as 0 to 1."""
+    return np.divide(levels, 255, dtype=np.float32)
+
+
 def noise_field(rng: Random, size_hw: tuple[int, ...], grain_px: float) -> Floats:
     """Smooth noise with a deviation near 1."""
     height, width = size_hw[:2]
@@ -48,14 +53,13 @@ def stroke(size_hw: tuple[int, ...], path_xy: NDArray[np.float64], widths_px: Ar
     inks = np.minimum(wanted * 255, 255).tolist()
     for start, end, thickness, ink in zip(points, points[1:], thicknesses, inks, strict=False):
         cv2.line(canvas, start, end, ink, thickness, cv2.LINE_8, _FRACTION_BITS)
-    return cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA).astype(np.float32) / 255
+    return as_share(cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA))
 
 
 def roughen(rng: Random, coverage: Floats, amplitude_px: float, grain_px: float) -> Floats:
     """Make edges ragged."""
-    y, x = np.indices(coverage.shape, np.float32)
-    x += amplitude_px * noise_field(rng, coverage.shape, grain_px)
-    y += amplitude_px * noise_field(rng, coverage.shape, grain_px)
+    places = np.indices(coverage.shape, np.float32)
+    x, y = (places[axis] + amplitude_px * noise_field(rng, coverage.shape, grain_px) for axis in (1, 0))
     return np.asarray(
         cv2.remap(coverage, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.float32
     )
