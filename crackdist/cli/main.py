@@ -13,6 +13,7 @@ from crackdist.cli.report import report
 from crackdist.cli.train import train
 from crackdist.cli.tune import tune
 from crackdist.errors import CrackdistError
+from crackdist.wording import printable
 
 app = typer.Typer(
     help="Crack length, width and severity from survey photos.",
@@ -42,5 +43,5 @@ def main(command: str | None = None) -> None:
     try:
         app([command, *sys.argv[1:]] if command else None, prog_name="crackdist")
     except CrackdistError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(*map(printable, f"error: {error}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(error.exit_status)
