@@ -111,7 +111,7 @@ def pool(features: Tensor) -> tuple[Tensor, Tensor]:
 def unpool(features: Tensor, indices: Tensor) -> Tensor:
     if torch.onnx.is_in_onnx_export():
         return _OnnxUnpool.apply(features, indices)
-    return F.max_unpool2d(features, indices, 2)
+    return F.max_unpool2d(features, indices, [2, 2])
 
 
 # PyTorch does not export unpooling. ONNX has the pair, but counts indices over the whole tensor where

@@ -15,10 +15,13 @@ import cv2
 import ray
 import ray.train
 import torch
-from ray.train.torch import TorchTrainer, get_device
+from ray.train.torch import get_device
+from ray.train.v2.api.config import FailureConfig, LoggingConfig, RunConfig, ScalingConfig
+from ray.train.v2.torch.torch_trainer import TorchTrainer
 from ray.util.queue import Queue
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from crackdist import s3
 from crackdist.errors import CrackdistError, InputError
 from crackdist.runtime.train_placement import Capacity, Placement, place
 from crackdist.storage import Location
@@ -26,6 +29,7 @@ from crackdist.training.cache_folder import remove_cache
 from crackdist.training.loop import Diverged, Job, Report, train_loop
 from crackdist.training.pooling import is_first_worker
 from crackdist.training.records import Progress
+from crackdist.wording import counted
 
 _MAX_RESTARTS = 5
 _MAX_MINUTES_UNPLACED = 20  # each try to start the workers waits a minute; new GPU nodes take about ten
@@ -41,40 +45,30 @@ def train_with_ray(
 
 
 def describe(placement: Placement) -> str:
-    return (
-        f"{placement.workers} {'GPU' if placement.use_gpu else 'CPU'} worker{'s' * (placement.workers > 1)}"
-    )
+    return counted(placement.workers, "GPU worker" if placement.use_gpu else "CPU worker")
 
 
 def fit(
     job: Job, placement: Placement, relay: Report | None = None, callbacks: Sequence[Any] = ()
 ) -> Progress:
+    config = {"job": job, "threads": placement.threads, "relay": relay, "s3": s3.endpoint_variables()}
     resources = {"CPU": placement.cpus_each, "GPU": int(placement.use_gpu)}
+    scaling = ScalingConfig(
+        num_workers=placement.workers, use_gpu=placement.use_gpu, resources_per_worker=resources
+    )
     # Ray stores nothing here that a rerun needs.
     with tempfile.TemporaryDirectory(prefix="crackdist-train-", ignore_cleanup_errors=True) as scratch:
-        trainer = TorchTrainer(  # which chooses NCCL on GPUs, and gloo on CPUs
-            _work,
-            train_loop_config={
-                "job": job,
-                "threads": placement.threads,
-                "relay": relay,
-                "s3": endpoint_variables(),
-            },
-            scaling_config=ray.train.ScalingConfig(
-                num_workers=placement.workers, use_gpu=placement.use_gpu, resources_per_worker=resources
-            ),
-            run_config=ray.train.RunConfig(
-                storage_path=scratch,
-                callbacks=list(callbacks),
-                worker_runtime_env={"env_vars": _loopback_variables()},
-                logging_config=ray.train.LoggingConfig("WARNING"),
-                failure_config=ray.train.FailureConfig(
-                    _MAX_RESTARTS, controller_failure_limit=_MAX_MINUTES_UNPLACED
-                ),
-            ),
+        run = RunConfig(
+            storage_path=scratch,
+            callbacks=list(callbacks),
+            worker_runtime_env={"env_vars": _loopback_variables()},
+            logging_config=LoggingConfig("WARNING"),
+            failure_config=FailureConfig(_MAX_RESTARTS, controller_failure_limit=_MAX_MINUTES_UNPLACED),
         )
+        # It chooses NCCL on GPUs, and gloo on CPUs.
+        trainer = TorchTrainer(_work, train_loop_config=config, scaling_config=scaling, run_config=run)
         try:
-            outcome = trainer.fit().return_value
+            outcome = trainer.fit().return_value  # type: ignore[attr-defined]
         except (ray.train.TrainingFailedError, ray.exceptions.RayError) as error:
             raise _explained(error) from error
     if isinstance(outcome, CrackdistError):
@@ -90,7 +84,7 @@ def _loopback_variables() -> dict[str, str]:
     return dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), socket.if_indextoname(1))
 
 
-def _work(config: dict[str, Any]) -> Progress | Diverged:
+def _work(config: dict[str, Any]) -> Any:
     def report(progress: Progress) -> None:
         if config["relay"] and is_first_worker():
             config["relay"](progress)
@@ -103,15 +97,6 @@ def _work(config: dict[str, Any]) -> Progress | Diverged:
         return train_loop(config["job"], get_device(), report)
     except Diverged as error:  # returned, since Ray would restart after anything raised
         return error
-
-
-def endpoint_variables() -> dict[str, str]:
-    """Where S3 is. Credentials are not passed on: each machine has its own."""
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if name.startswith("AWS_") and ("ENDPOINT_URL" in name or "REGION" in name)
-    }
 
 
 def prepare_worker(job: Job, threads: int, s3_variables: dict[str, str]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from crackdist.errors import InputError
 from crackdist.runtime.startup import cluster_capacity
+from crackdist.wording import counted
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def place(
     workers = workers or (min(max(int(capacity.gpus), 1), batch_size) if use_gpu else 1)
     if use_gpu and workers > capacity.gpus:
         raise InputError(
-            f"This asks for {workers} GPU{'s' * (workers > 1)}, one for each worker, but Ray has "
+            f"This asks for {counted(workers, 'GPU')}, one for each worker, but Ray has "
             f"{capacity.gpus:g}. Use fewer --workers, or --device cpu. If an autoscaler adds GPU nodes, set "
             "CRACKDIST_MAX_GPUS and CRACKDIST_MAX_CPUS to the most that it may have."
         )

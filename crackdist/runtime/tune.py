@@ -14,11 +14,11 @@ from ray.tune.integration.ray_train import TuneReportCallback
 from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search.optuna import OptunaSearch
 
+from crackdist import s3
 from crackdist.errors import CrackdistError
 from crackdist.runtime.train import (
     cache_removed_after,
     describe,
-    endpoint_variables,
     fit,
     metrics,
     prepare_worker,
@@ -48,7 +48,9 @@ def run_trials(study: Study, workers: int, device: str) -> None:
     )
     alone = {"CPU": placement.cpus_each, "GPU": int(placement.use_gpu)}
     trainable = tune.with_resources(
-        tune.with_parameters(_run_trial, base=base, placement=placement, s3_variables=endpoint_variables()),
+        tune.with_parameters(
+            _run_trial, base=base, placement=placement, s3_variables=s3.endpoint_variables()
+        ),
         alone if workers == 1 else {"CPU": _DRIVER_CPUS},
     )
     tune_config = tune.TuneConfig(

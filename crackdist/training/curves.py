@@ -27,7 +27,7 @@ class Curves:
             # `add_image` would store a PNG, ten times the size, and S3 gets the whole file at each save.
             image = Summary.Image(encoded_image_string=simplejpeg.encode_jpeg(sample, quality=80))
             summary = Summary(value=[Summary.Value(tag=f"samples/{number}", image=image)])
-            self._writer.file_writer.add_summary(summary, step)  # type: ignore[union-attr]
+            self._writer.file_writer.add_summary(summary, step)  # type: ignore[attr-defined]
 
     def save(self) -> None:
         self._writer.flush()

@@ -10,6 +10,7 @@ from rich.console import Console
 
 from crackdist.training.records import Progress
 from crackdist.training.settings import TrainSettings
+from crackdist.wording import printable
 
 _LOG_INTERVAL_S = 30
 
@@ -19,7 +20,7 @@ def speaker(show: bool) -> Callable[[str], None]:
 
     def say(line: str) -> None:
         if show or line.startswith("warning:"):
-            print(line, file=sys.stderr, flush=True)
+            print(printable(line), file=sys.stderr, flush=True)
 
     return say
 

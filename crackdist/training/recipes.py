@@ -1,16 +1,18 @@
 """Recipe files: YAML in, checked settings out, and back."""
 
 import difflib
+import reprlib
 from collections.abc import Mapping
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
 
 from crackdist.errors import InputError
-from crackdist.models.files import ModelInfo, read_model
+from crackdist.models.files import Architecture, ModelInfo, read_model
 from crackdist.storage import Location, PathLike
+from crackdist.text import decode_text
 from crackdist.training.settings import TrainSettings, defaults_for
 
 Recipe = dict[str, Any]
@@ -45,14 +47,14 @@ def read_recipe(config: Config) -> Recipe:
     if file.size_bytes > _MAX_RECIPE_BYTES:
         raise InputError(f"{location} is too large for a recipe. Give --config a YAML file under 100 kB.")
     try:
-        recipe = yaml.load(location.read_bytes(), _Loader)
+        recipe = yaml.load(decode_text(location.read_bytes()), _Loader)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise InputError(f"{location} is not valid YAML in UTF-8: {error}") from None
-    if not isinstance(recipe, dict | None):
+        raise InputError(f"{location} is not valid YAML: {error}") from None
+    if not isinstance(recipe, dict):
         raise InputError(
             f"{location} must hold lines such as `max_steps: 2000`, with a space after the colon."
         )
-    return recipe or {}
+    return recipe
 
 
 def recipe_text(settings: TrainSettings) -> bytes:
@@ -68,13 +70,11 @@ def resolve_settings(recipe: Recipe, **options: Any) -> TrainSettings:
     """Options win over the recipe, and the recipe over the defaults. An option of None is not given."""
     given = {name: value for name, value in recipe.items() if name != SEARCH_SECTION}
     given |= {name: value for name, value in options.items() if value is not None}
+    if "model" in given:
+        given["model"] = _architecture(given["model"])
     if start_from := given.get("start_from"):
         given["start_from"] = str(start_from)
         given = _take_network(given, read_model(str(start_from)).info)
-    if given.get("model", "pointrend") not in ("pointrend", "crackformer"):
-        raise InputError(
-            "--model must be pointrend or crackformer. To fine-tune a model file, use --start-from."
-        )
     layers = defaults_for(given.get("model"), given.get("preset"), bool(start_from))
     settings = checked(TrainSettings, reduce(_merge, [TrainSettings().model_dump(), *layers, given]))
     if _other_loss(settings) in given:
@@ -82,6 +82,16 @@ def resolve_settings(recipe: Recipe, **options: Any) -> TrainSettings:
             f"The recipe sets {_other_loss(settings)}, but the model is {settings.model}. Check --model."
         )
     return settings
+
+
+def _architecture(name: Any) -> str:
+    """The papers write CrackFormer and PointRend."""
+    if isinstance(name, str) and name.lower() in get_args(Architecture):
+        return name.lower()
+    raise InputError(
+        f"The model must be pointrend or crackformer, not {reprlib.repr(name)}. "
+        "To fine-tune a model file, use --start-from."
+    )
 
 
 def _other_loss(settings: TrainSettings) -> str:

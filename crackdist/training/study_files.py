@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
@@ -41,7 +42,7 @@ def _table(study: Study) -> bytes:
     return text.getvalue().encode()
 
 
-def _style(trial: Trial, best: Trial) -> dict[str, object]:
+def _style(trial: Trial, best: Trial) -> dict[str, Any]:
     if trial is best:
         return {"color": "tab:blue", "zorder": 4, "label": f"best: trial {trial.number}"}
     if trial.number == 0:
@@ -56,7 +57,7 @@ def _plot_curves(study: Study, best: Trial) -> Figure:
         scored = trial.progress.validations
         axes.plot(
             [each.step for each in scored], [each.score for each in scored], "o-", **_style(trial, best)
-        )  # type: ignore[arg-type]
+        )
     axes.set(xlabel="Step", ylabel=f"{study.base.settings.objective} on val")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(alpha=0.3)
@@ -76,7 +77,7 @@ def _plot_settings(study: Study, best: Trial) -> Figure:
             value = str(trial.params[name]) if span.choices else trial.params[name]
             marker = "o" if trial.status(settings.max_steps) == "finished" else "x"
             if trial.score is not None and value is not None:
-                axes.plot(value, trial.score, marker, **_style(trial, best))  # type: ignore[arg-type]
+                axes.plot(value, trial.score, marker, **_style(trial, best))
         if span.log:
             axes.set_xscale("log")
             axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())

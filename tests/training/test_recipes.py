@@ -47,7 +47,7 @@ def test_the_papers_schedules(name, epochs, rates):
 
 def test_options_win_over_the_recipe_and_a_section_keeps_its_other_defaults(tmp_path):
     content = "max_steps: 9\nseed: 3\noptimiser:\n  weight_decay: 0\ncrops:\n"
-    settings = settings_from(tmp_path, content, model="crackformer", max_steps=5, preset=None)
+    settings = settings_from(tmp_path, content, model="CrackFormer", max_steps=5, preset=None)
     assert (settings.max_steps, settings.seed, settings.preset) == (5, 3, "small")
     assert (settings.optimiser.name, settings.optimiser.weight_decay, settings.crops.side_px) == (
         "muon",
@@ -56,7 +56,7 @@ def test_options_win_over_the_recipe_and_a_section_keeps_its_other_defaults(tmp_
     )
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_recipe_as_people_save_it(tmp_path, encoding):
     content = "terms: für alle\r\ncrack_value: 2\r\noptimiser:\r\n  learning_rate: 1e-3\r\n".encode(encoding)
     settings = settings_from(tmp_path, content)
@@ -74,6 +74,7 @@ def test_a_recipe_as_people_save_it(tmp_path, encoding):
         ("optimiser:\n  learning_rate: 0,001", "optimiser.learning_rate: .*'0,001'"),
         ("optimiser:\n  learning_rate: .nan", "optimiser.learning_rate"),
         ("seed: 1\nseed: 2", "seed is set twice"),
+        ("", "lines such as"),
         ("max_steps=5", "lines such as"),
         ("crops:\n\tside_px: 64", "line 2"),
         ("crops: {side_px: 100}", "multiple of 32"),
