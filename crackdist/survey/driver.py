@@ -11,8 +11,8 @@ from crackdist.errors import CrackdistError, InputError
 from crackdist.models.files import read_model
 from crackdist.report.page import PAGE_FILE, refresh_report, write_report
 from crackdist.report.pictures import remove_unused_pictures
-from crackdist.runtime.startup import refuse_job_copy
-from crackdist.segment.segmenter import prepare_model
+from crackdist.runtime.startup import inside_cluster, refuse_job_copy
+from crackdist.segment.segmenter import prepare_model, resolve_device
 from crackdist.storage import Location
 from crackdist.survey.discovery import Source, add_masks, as_text, find_photos
 from crackdist.survey.engines import open_engine
@@ -61,6 +61,8 @@ class _Run:
         options = choose_options(self._before.settings, request.given, request.forget)
         self._settings = make_settings(options)
         self._model = read_model(self._settings.model)
+        if request.device == "cuda" and not (request.address or inside_cluster()):
+            resolve_device(request.device)
         if self._settings.use_masks:
             add_masks(source, self._masks_folder(Location(self._settings.use_masks)))
         self._tasks, unmatched_rows = describe_tasks(source, self._settings, self._model.fingerprint)

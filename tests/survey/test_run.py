@@ -163,7 +163,8 @@ def test_a_changed_model_file_is_applied(tmp_path):
     assert labels[0] != labels[1]
 
 
-def test_refusals_change_nothing(tmp_path):
+def test_refusals_change_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr("crackdist.segment.segmenter._has_cuda", lambda: False)
     photos, out = make_survey(tmp_path / "photos", 1), tmp_path / "out"
     crackdist.inspect(photos, out, save_masks=True)
     state = (out / "crackdist.json").read_text()
@@ -176,6 +177,7 @@ def test_refusals_change_nothing(tmp_path):
         ((photos, out), {"scale_table": tmp_path / "typo"}, "no scale table"),
         ((photos, out), {"model": tmp_path / "typo"}, "no model"),
         ((photos, out), {"workers": 0}, "--workers"),
+        ((photos, out), {"device": "cuda"}, "no CUDA GPU"),
         ((photos, photos / "000.jpg"), {}, "Cannot create"),
     ]:
         with pytest.raises(InputError, match=message):
