@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 SURFACE_GREY, CRACK_GREY = 170, 50
-FORMS = ("straight", "arc", "wave", "kink")
+FORMS = ("straight", "arc", "wave", "kink", "zigzag", "vee")
 
 
 @dataclass
@@ -51,13 +51,15 @@ class Stroke:
 
 
 def crack_path(form: str, length_px: float, angle_deg: float, centre_xy: tuple[float, float]) -> Floats:
-    """A `straight` path, an `arc` of 70°, a `wave`, or a `kink` of 60°."""
+    """A `straight` path, an `arc` of 70°, a `wave`, a `kink` (60°), a `zigzag` (90°) or a `vee` (140°)."""
     share = (np.arange(40) + 0.5) / 40
     heading = {
         "straight": np.zeros(1),
         "arc": np.radians(70) * (share - 0.5),
         "wave": np.radians(35) * np.cos(4 * np.pi * share),
         "kink": np.radians([-30, 30]),
+        "zigzag": np.radians([-45, 45] * 2),
+        "vee": np.radians([-70, 70]),
     }[form]
     path = np.append(0, np.cumsum(np.exp(1j * heading))) * length_px / len(heading)
     path = (path - path.mean()) * np.exp(-1j * np.radians(angle_deg)) + complex(*centre_xy)

@@ -22,6 +22,9 @@ MIN_MEASURABLE_WIDTH_PX = 2.5  # below this the lens's blur decides the width
 # A soft photo spreads a hairline wider than that, but leaves it faint: the fainter, the wider it can look.
 _FAINT_CONTRASTS, _SPREAD_HAIRLINES_PX = (0.08, 0.22), (12, MIN_MEASURABLE_WIDTH_PX)
 _SHARP_WIDTH_PER_BLUR = 5.5  # a spread hairline has about 3.5, and up to 5 in grain
+# However dark the line, the correction for blur is good to about 0.3 px only from these widths on.
+_SOFT_BLURS_PX, _CORRECTED_WIDTHS_PX = (0.85, 1.05, 3.1), (MIN_MEASURABLE_WIDTH_PX, 3.6, 12)
+_CORNER_BEND_PX = 0.5  # a turn of 30° at one point
 
 Pattern = Literal["single", "branched", "network"]
 WidthSource = Literal["profile", "mixed", "mask"]
@@ -114,8 +117,7 @@ def _describe(
     orientations = orientations_deg(widths.lines, crack_of)
     normals_deg = as_seen_deg(widths.normal[figures.widest])
     confidences = _confidences(probability, skeleton.lines, crack_of)
-    spread_px = np.interp(figures.contrast, _FAINT_CONTRASTS, _SPREAD_HAIRLINES_PX)
-    resolved_px = np.clip(_SHARP_WIDTH_PER_BLUR * figures.blur_px, MIN_MEASURABLE_WIDTH_PX, spread_px)
+    resolved_px = _narrowest_resolved_px(figures)
     boxes = pieces.boxes_xyxy()
     cracks = {}
     for index, piece in enumerate(skeleton.piece[bounds[:-1]].tolist()):
@@ -141,9 +143,16 @@ def _describe(
     return cracks
 
 
+def _narrowest_resolved_px(figures: WidthFigures) -> Floats:
+    """For each crack, the mean width below which its blur decides what is read."""
+    spread_px = np.interp(figures.contrast, _FAINT_CONTRASTS, _SPREAD_HAIRLINES_PX)
+    faint_px = np.minimum(_SHARP_WIDTH_PER_BLUR * figures.blur_px, spread_px)
+    return np.maximum(faint_px, np.interp(figures.blur_px, _SOFT_BLURS_PX, _CORRECTED_WIDTHS_PX))
+
+
 def _branches(lines: Lines, figures: WidthFigures) -> tuple[list[Branch], Floats]:
-    """Every second point, with the ends and the widest, and the length along exactly those points."""
-    kept = lines.steps_from_ends[0] % 2 == 0
+    """Every second point, with the ends, corners and widest, and the length along exactly those points."""
+    kept = (lines.steps_from_ends[0] % 2 == 0) | (lines.bend_px(1) > _CORNER_BEND_PX)
     kept[lines.last] = kept[figures.widest] = True
     lines = lines.only(kept)
     x_px, y_px, width_px = np.array([lines.xy.real, lines.xy.imag, figures.width_px[kept]], np.float32)

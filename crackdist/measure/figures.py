@@ -40,7 +40,8 @@ def width_figures(widths: Widths, crack_of: Indices) -> WidthFigures:
     width_px = np.where(counted, np.minimum(width_px, max_px[crack_of]), width_px)
     # Medians flatten gentle peaks, which would lower the mean: it takes the plausible readings as they are.
     is_plausible = measured & (np.abs(widths.read_px - width_px) < 0.25 * width_px)
-    area_px = np.bincount(crack_of, np.where(is_plausible, widths.read_px, width_px) * shares_px * counted)
+    weights = np.where(widths.at_corner, 1e-9, shares_px) * counted  # corners read too wide
+    weighted_px = np.bincount(crack_of, np.where(is_plausible, widths.read_px, width_px) * weights)
 
     # Of the places that have the maximum, the one whose own two edges agree with it best.
     places = np.flatnonzero(evidence & (width_px == max_px[crack_of]))
@@ -50,7 +51,7 @@ def width_figures(widths: Widths, crack_of: Indices) -> WidthFigures:
     return WidthFigures(
         width_px=width_px,
         measured=measured,
-        mean_px=np.minimum(area_px / np.bincount(crack_of, shares_px * counted), max_px),
+        mean_px=np.minimum(weighted_px / np.bincount(crack_of, weights), max_px),
         p95_px=_upper_quantile(width_px[counted], crack_of[counted], 20),
         max_px=max_px,
         measured_share=np.bincount(crack_of, shares_px * measured) / length_px,

@@ -102,6 +102,10 @@ class Lines:
     def normals(self, reach: Indices | int) -> Points:
         return 1j * unit(self.xy[self.along(reach)] - self.xy[self.along(-reach)])
 
+    def bend_px(self, reach: Indices | int) -> Floats:
+        """Each point's distance from half way between the points that many steps before and after it."""
+        return np.abs(self.xy - (self.xy[self.along(reach)] + self.xy[self.along(-reach)]) / 2)
+
     def filled(self, known: Flags, known_values: Floats) -> tuple[Floats, Floats]:
         """Values for all points, interpolated within each line, and the distance to the nearest known point.
 

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from crackdist.measure.groups import Flags, Floats, Points
+from crackdist.measure.corners import restore_corners
+from crackdist.measure.groups import Flags, Floats, Indices, Points
 from crackdist.measure.junctions import JunctionZones, find_junction_zones
 from crackdist.measure.lines import STEP_PX, Lines, steps_in
 from crackdist.measure.profiles import Profiles, read_profiles
@@ -24,6 +25,7 @@ _WIDTH_PER_BLUR, _TRUE_SHARE = (3.5, 3.7, 4.2, 5.0), (0.86, 0.92, 0.985, 1.0)
 _MAX_BLUR_CORRECTION_PX = 0.6
 _CENTRE_LINE_MASK_PX = 2.5  # a mask this thin says where the crack is, and nothing of its width
 _MAX_OVERSHOOT_PX = 2.5
+_CUT_CORNER_PX = 1  # a profile this far inside a corner runs across its diagonal
 # Dark grain can pass for a crack over a short way. A crack is measured once this much of it was read.
 MIN_READ_PX = 8
 _ENOUGH_READ_SHARE, _ENOUGH_READ_PX = 0.1, 60
@@ -38,6 +40,7 @@ class Widths:
     lines: Lines  # moved onto the crack that the photo shows
     normal: Points
     at_junction: Flags
+    at_corner: Flags
     mask_px: Floats
     photo_px: Floats  # smoothed; meaningful where `measured`
     measured: Flags  # read here, or carried over a pore, a junction or an end
@@ -76,10 +79,12 @@ def measure_widths(rgb: NDArray[np.uint8], valid: Flags | None, skeleton: Skelet
     read_px[read] = _without_blur(fine.width_px[read], blur_px[read])
     contrast[read] = read_lines.median(fine.depth[read] / (fine.depth + fine.floor)[read], 5)
     photo_px, distance_px = lines.filled(read, _without_blots(read_lines, read_px[read], goes_on[read]))
+    cornered = lines.moved(_within_photo(restore_corners(lines, solid, mask_px, zones.inside), rgb.shape))
     return Widths(
-        lines=_without_overshoot(lines, is_tip, fine.depth, read),
+        lines=_without_overshoot(cornered, is_tip, fine.depth, read),
         normal=normal,
         at_junction=zones.inside,
+        at_corner=np.abs(((cornered.xy - lines.xy) / normal).real) > _CUT_CORNER_PX,
         mask_px=mask_px,
         photo_px=photo_px,
         measured=_is_carried(distance_px, photo_px, zones),
@@ -189,7 +194,18 @@ def _without_blots(lines: Lines, width_px: Floats, goes_on: Flags) -> Floats:
     nearby_px = np.max([width_px, width_px[lines.along(reach)], width_px[lines.along(-reach)]], axis=0)
     around_px = lines.median(width_px, steps_in(2 * nearby_px, 8), goes_on)
     width_px = np.where(nearby_px > 2 * around_px + 1, np.minimum(width_px, around_px), width_px)
-    return lines.median(width_px, steps_in(1.25 * nearby_px, 5))
+    reach = steps_in(1.25 * nearby_px, 5)
+    held_px = lines.median(width_px, reach)
+    return np.clip(lines.median(width_px, 2), held_px, held_px + _taper_px(lines, held_px, reach))
+
+
+def _taper_px(lines: Lines, median_px: Floats, reach: Indices) -> Floats:
+    """A running median levels off within reach of an end. What a steady widening before that would add."""
+    from_first, from_last = lines.steps_from_ends
+    level_steps = np.maximum(reach - np.minimum(from_first, from_last), 0)
+    inward = np.where(from_first < from_last, 1, -1)
+    near, middle, far = median_px[lines.along(inward * (level_steps + np.arange(3)[:, None] * reach))]
+    return np.minimum(near - middle, middle - far).clip(0) * level_steps / reach
 
 
 def _without_overshoot(lines: Lines, is_tip: Flags, depth: Floats, read: Flags) -> Lines:

@@ -30,6 +30,34 @@ def test_figures_hold_at_every_angle(width_px, form, square_ends):
         assert (crack.pattern, crack.width_source, crack.below_resolution) == ("single", "profile", False)
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("width_px", [3, 6, 12])
+def test_a_jagged_crack_keeps_its_length(width_px, seed):
+    rng = np.random.default_rng([width_px, seed])
+    count = 90 // (width_px + 4)
+    headings = rng.uniform(0.4, 1, count) * (-1) ** np.arange(count) + rng.uniform(0, np.pi)
+    path = np.cumsum(rng.uniform(2, 4, count) * (width_px + 4) * np.exp(1j * headings))
+    path += 190 + 190j - path.mean()
+    drawn = stroke(width_px, *zip(path.real, path.imag, strict=True))
+    (crack,) = measure_strokes(drawn)
+    assert crack.length_px == approx(drawn.length_px, rel=0.015)
+
+
+@pytest.mark.parametrize("width_px", [4, 12])
+def test_a_round_bend_does_not_become_a_corner(width_px):
+    turn, radius_px = np.linspace(0, np.pi / 2, 20), 2 * width_px + 8
+    bend = 190 + radius_px * np.stack([np.cos(turn), np.sin(turn)], axis=1)
+    (crack,) = measure_strokes(stroke(width_px, (190 + radius_px, 60), *bend, (60, 190 + radius_px)))
+    (branch,) = crack.branches
+    beyond_centre_px = np.hypot(*(np.maximum(each - 190, 0) for each in (branch.x_px, branch.y_px)))
+    assert beyond_centre_px == approx(radius_px, abs=1)
+
+
+def test_a_pore_beside_a_crack_is_no_corner():
+    (crack,) = measure_strokes(stroke(12, (40, 190), (340, 190)), stroke(24, (190, 202), (190.1, 202)))
+    assert crack.length_px == approx(300, rel=0.02)
+
+
 def test_a_crack_rising_to_the_right_is_under_90_degrees():
     (crack,) = measure_strokes(stroke(6, (50, 250), (50 + 300 * 0.866, 100)))
     assert crack.orientation_deg == approx(30, abs=0.5)

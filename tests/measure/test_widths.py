@@ -77,6 +77,17 @@ def test_a_wedge_is_widest_near_its_wide_end():
     assert crack.max_width_px == approx(20, rel=0.07)
 
 
+@pytest.mark.parametrize("angle_deg", [0, 30, 135, 250])
+@pytest.mark.parametrize("pore_px", [0, 24], ids=["plain", "with a pore at its thin end"])
+def test_a_steep_taper_is_followed_to_its_wide_end(angle_deg, pore_px):
+    path = crack_path("straight", 300, angle_deg, (190, 190.3))
+    steps = np.linspace(*path, 101)
+    strokes = [Stroke(steps[i : i + 2], width_px) for i, width_px in enumerate(np.linspace(3, 30, 100))]
+    (crack,) = measure_strokes(*strokes, stroke(pore_px, steps[0], steps[0] + 0.1))
+    assert 27.3 < crack.max_width_px < 30
+    assert np.hypot(*(crack.widest_xy_px - path[-1])) < 35
+
+
 @pytest.mark.parametrize("edge", ["across", "slanting", "on the crack", "beside"])
 def test_a_shadow_edge_does_not_change_the_width(edge):
     grey, mask = draw([stroke(6, *LEVEL)], SHAPE)
@@ -169,6 +180,17 @@ def test_a_hairline_is_flagged_and_its_width_is_an_upper_bound(width_px, blur_px
     (crack,) = measure_cracks(photograph(grey, blur_px=blur_px, grain=3), mask, MeasureSettings()).cracks
     assert crack.below_resolution
     assert width_px <= crack.mean_width_px < 4.5
+
+
+@pytest.mark.parametrize("blur_px", [1, 1.2, 1.5, 2])
+@pytest.mark.parametrize("width_px", [3, 4, 5, 8])
+def test_a_soft_photo_gives_the_right_width_or_a_flagged_upper_bound(width_px, blur_px):
+    grey, mask = draw([Stroke(crack_path("arc", 300, 20, (190, 190)), width_px)], SHAPE)
+    (crack,) = measure_cracks(photograph(grey, blur_px=blur_px), mask, MeasureSettings()).cracks
+    if crack.below_resolution:
+        assert width_px < crack.mean_width_px and width_px < 3.5 * blur_px
+    else:
+        assert crack.mean_width_px == approx(width_px, abs=0.3)
 
 
 def test_a_faint_crack_with_sharp_edges_is_resolved():
