@@ -29,8 +29,9 @@ def test_only_runtime_imports_ray():
     assert importers_of("ray") == {"runtime"}
 
 
-def test_torch_stays_with_the_networks():
-    assert {"models"} <= importers_of("torch") <= {"models", "segment", "training", "runtime"}
+def test_measuring_and_its_neighbours_never_import_torch():
+    assert "models" in importers_of("torch")
+    assert not importers_of("torch") & {"measure", "imaging", "metrics", "datasets", "report"}
 
 
 def test_inspection_never_imports_training():

@@ -15,7 +15,7 @@ _NETWORKS: dict[str, tuple[Any, type[BaseModel], dict[str, Any]]] = {
     "crackformer": (crackformer.CrackFormer, crackformer.CrackFormerConfig, crackformer.PRESETS),
 }
 _INFERENCE_DEFAULTS: dict[str, dict[str, Any]] = {
-    "pointrend": {"tile_px": 1024, "halo_px": 48, "interval": (0.3, 0.8)},
+    "pointrend": {"tile_px": 1792, "halo_px": 128, "interval": (0.3, 0.8)},
     "crackformer": {"tile_px": 512, "halo_px": 32},
 }
 

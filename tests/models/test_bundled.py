@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from crackdist.datasets.synthetic import draw_photo
+from crackdist.datasets.synthetic import draw_crack, draw_photo
 from crackdist.measure.cracks import MeasureSettings, measure_cracks
 from crackdist.models.files import BUNDLED_DIR, PROBABILITY_MAP, read_model, threshold_level
 from crackdist.models.networks import load_network
@@ -33,7 +33,7 @@ def test_the_files_are_small_and_state_their_terms():
 
 
 def test_the_shipped_graphs_match_the_weights(shipped):
-    rgb, _ = draw_photo((1300, 400), seed=0, crack_count=3)
+    rgb, _ = draw_photo((1900, 256), seed=0, crack_count=3)
     differences = np.abs(shipped.probability(rgb).astype(int) - torch_segmenter(half=False).probability(rgb))
     # Rounding can tip a pixel at the interval's very edge into being rendered by one back end alone.
     assert (differences > 1).sum() <= 5
@@ -60,35 +60,43 @@ def test_any_size_works(size_hw):
     assert rendering_all.probability(draw_photo(size_hw[::-1], seed=0)[0]).shape == size_hw
 
 
-@pytest.mark.parametrize("width_px", [1, 3, 10, 30, 100])
-def test_a_crack_of_any_width_across_tile_borders_stays_one_crack(shipped, width_px):
+@pytest.mark.parametrize("width_px", [1, 3, 10, 30])
+def test_a_crack_across_tile_borders_stays_one_crack(shipped, width_px):
     rng = np.random.default_rng(width_px)
-    rgb, _ = draw_photo((2400, 600), seed=3, crack_count=0)
+    rgb, _ = draw_photo((3600, 448), seed=3, crack_count=0)
     assert len(plan_tiles(rgb.shape[:2], shipped.info.tile_px, shipped.info.halo_px)) == 3
     step_px = 12 + width_px // 2
-    x = np.arange(-step_px, 2400 + 2 * step_px, step_px)
-    middle = 300 + 60 * np.sin(x / 170) + rng.normal(0, step_px / 4, len(x))
+    x = np.arange(-step_px, 3600 + 2 * step_px, step_px)
+    middle = 224 + 60 * np.sin(x / 170) + rng.normal(0, step_px / 4, len(x))
     upper, lower = (np.c_[x, middle + side * width_px * rng.uniform(0.35, 0.65, len(x))] for side in (-1, 1))
-    coverage = cv2.fillPoly(np.zeros((2400, 9600), np.uint8), [np.int32(4 * np.r_[upper, lower[::-1]])], 255)
-    coverage = cv2.GaussianBlur(cv2.resize(coverage, (2400, 600), interpolation=cv2.INTER_AREA), (0, 0), 0.7)
+    coverage = cv2.fillPoly(np.zeros((1792, 14400), np.uint8), [np.int32(4 * np.r_[upper, lower[::-1]])], 255)
+    coverage = cv2.GaussianBlur(cv2.resize(coverage, (3600, 448), interpolation=cv2.INTER_AREA), (0, 0), 0.7)
     rgb = np.uint8(rgb * (1 - 0.75 * coverage[..., None] / 255))
 
     (crack,) = measure_cracks(rgb, shipped.to_mask(shipped.probability(rgb)), MeasureSettings()).cracks
     left, _, right, _ = crack.box_xyxy_px
-    assert right - left > 2350
+    assert right - left > 3550
+
+
+@pytest.mark.parametrize("width_px", [60, 100])
+def test_a_very_wide_crack_is_found(shipped, width_px):
+    image = draw_photo((900, 700), seed=3, crack_count=0)[0].astype(np.float32)
+    truth = draw_crack(np.random.default_rng(width_px), image, width_px, 2000, darkness=0.8) > 0.5
+    mask = shipped.to_mask(shipped.probability(np.uint8(image)))
+    assert (mask & truth).sum() > 0.8 * (mask | truth).sum()
 
 
 def test_tile_borders_leave_no_seams(shipped, shared_data):
     """Moving the grid changes the mask no more beside its borders than elsewhere, give or take."""
     path = sorted((shared_data / "cracktree260/val/images").iterdir())[0]
-    rgb = np.tile(cv2.imread(str(path))[:576, :768], (1, 4, 1))
+    rgb = np.tile(cv2.imread(str(path))[:576, :768], (1, 6, 1))
     info = shipped.info
-    masks = [shipped.to_mask(shipped.probability(np.ascontiguousarray(rgb[:, shift:]))) for shift in (0, 480)]
-    first, moved = masks[0][:, 480:], masks[1]
+    masks = [shipped.to_mask(shipped.probability(np.ascontiguousarray(rgb[:, shift:]))) for shift in (0, 736)]
+    first, moved = masks[0][:, 736:], masks[1]
     near_border = np.zeros(moved.shape[1], bool)
-    for shift in (0, 480):
+    for shift in (0, 736):
         for tile in plan_tiles((576, rgb.shape[1] - shift), info.tile_px, info.halo_px)[1:]:
-            border = tile.columns.core.start + shift - 480
+            border = tile.columns.core.start + shift - 736
             near_border[border - 16 : border + 16] = True
     elsewhere = ~near_border
     elsewhere[:128] = False  # the moved photo's own edge
@@ -96,4 +104,4 @@ def test_tile_borders_leave_no_seams(shipped, shared_data):
     def changed_share(columns):
         return (first ^ moved)[:, columns].sum() / (first | moved)[:, columns].sum()
 
-    assert changed_share(near_border) < changed_share(elsewhere) + 0.03
+    assert changed_share(near_border) < changed_share(elsewhere) + 0.02

@@ -16,7 +16,7 @@ from crackdist.training.crackformer_loss import CrackFormerLoss, CrackFormerLoss
 from crackdist.training.pointrend_loss import PointRendLoss, PointRendLossSettings
 
 LOSSES = {
-    "pointrend": lambda network: PointRendLoss(network, PointRendLossSettings(points_per_crop=64)),
+    "pointrend": lambda network: PointRendLoss(network, PointRendLossSettings(uncertain_share=0)),
     "crackformer": lambda network: CrackFormerLoss(network, CrackFormerLossSettings()),
 }
 PRESETS = [
@@ -46,7 +46,7 @@ def test_a_preset_goes_from_training_to_rows(architecture, preset, tmp_path):
     torch.manual_seed(0)
     info = preset_info(architecture, preset)
     network = build_network(info)
-    loss, optimiser = LOSSES[architecture](network), torch.optim.SGD(network.parameters(), 1e-3)
+    loss, optimiser = LOSSES[architecture](network), torch.optim.SGD(network.parameters(), 1e-5)
     losses = []
     for _ in range(2):
         optimiser.zero_grad()

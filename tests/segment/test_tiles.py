@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from crackdist.segment.tiles import plan_tiles
 
 SIDES = st.integers(1, 3000)
-GRIDS = st.sampled_from([(1024, 48), (512, 32), (256, 64), (128, 0), (96, 32)])
+GRIDS = st.sampled_from([(1792, 128), (1024, 48), (512, 32), (256, 64), (128, 0), (96, 32)])
 
 
 @settings(max_examples=100)
@@ -35,5 +35,5 @@ def test_halos_are_real_pixels_and_only_the_edge_is_mirrored():
 
 
 def test_a_24_megapixel_photo_pays_little_for_halos():
-    tiles = plan_tiles((4000, 6000), 1024, 48)
+    tiles = plan_tiles((4000, 6000), 1792, 128)
     assert len(tiles) * tiles[0].rows.stop * tiles[0].columns.stop < 1.3 * 24e6
