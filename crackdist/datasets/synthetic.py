@@ -21,9 +21,14 @@ from crackdist.datasets.drawing import (
 _HAIRLINE_LABEL_PX = 4  # about the narrowest that a map at stride 4 can draw
 
 
-def draw_crack(rng: Random, image: Floats, width_px: float, length_px: float, darkness: float) -> Floats:
-    """Darken `image` along a wandering, sometimes forked crack. Returns its label, 0 to 1."""
-    step_px = max(3.0, width_px / 3)
+def draw_crack(
+    rng: Random, image: Floats, width_px: float, length_px: float, darkness: float, clean_break: bool = False
+) -> Floats:
+    """Darken `image` along a wandering, sometimes forked crack. Returns its label, 0 to 1.
+
+    A `clean_break`, as in plaster or tile, runs in straight stretches and has no crumbled edges.
+    """
+    step_px = rng.uniform(0.6, 1.3) * (7 + width_px / 3) if clean_break else max(3.0, width_px / 3)
     path_xy = _crack_path(rng, rng.uniform(0, 2 * np.pi), length_px, step_px)
     path_xy += random_point(rng, image.shape) - path_xy[len(path_xy) // 2]
     runs = [(path_xy, width_px)]
@@ -36,22 +41,23 @@ def draw_crack(rng: Random, image: Floats, width_px: float, length_px: float, da
         widths_px = _crack_widths(rng, len(run_xy), run_width_px)
         coverage = np.maximum(coverage, stroke(image.shape, run_xy, widths_px))
         label = np.maximum(label, stroke(image.shape, run_xy, np.maximum(widths_px, _HAIRLINE_LABEL_PX)))
-    if width_px > 2 * _HAIRLINE_LABEL_PX:
+    if width_px > 2 * _HAIRLINE_LABEL_PX and not clean_break:
         # Broken edges and rubble are what set a wide crack apart from a stroke of paint.
         coverage = roughen(rng, coverage, width_px * rng.uniform(0.05, 0.13), max(6, width_px / 2))
         label = roughen(rng, coverage, 0.5 + width_px * rng.uniform(0.01, 0.03), max(4, width_px / 8))
         coverage = label * (1 + rng.uniform(0.03, 0.15) * noise_field(rng, image.shape, rng.uniform(3, 9)))
     softened = blur(coverage, rng.uniform(0.5, 1.0) + rng.random() * width_px / 60)
-    shade(image, patchy(rng, softened, rng.uniform(0.05, 0.35 if width_px < 4 else 0.15)), 1 - darkness)
+    fading = 0.02 if clean_break else rng.uniform(0.05, 0.35 if width_px < 4 else 0.15)
+    shade(image, patchy(rng, softened, fading), 1 - darkness)
     return label
 
 
 def draw_training_crack(rng: Random, image: Floats) -> Floats:
     """Mostly hairlines and very wide cracks, of which labelled sets hold the fewest."""
     kind = rng.random()
-    if kind < 0.55:
+    if kind < 0.45:
         width_px, darkness = rng.uniform(0.9, 2.2), log_uniform(rng, 0.14, 0.6)
-    elif kind < 0.8:
+    elif kind < 0.65:
         width_px, darkness = log_uniform(rng, 2.2, 12), rng.uniform(0.3, 0.85)
     else:
         width_px, darkness = log_uniform(rng, 12, 110), rng.uniform(0.55, 0.92)
@@ -59,7 +65,10 @@ def draw_training_crack(rng: Random, image: Floats) -> Floats:
     green = np.ascontiguousarray(image[..., 1])
     roughness = np.abs(green - blur(green, 2)).mean() / (green.mean() + 1)
     darkness = min(0.92, max(darkness, 14 * roughness / min(width_px, 3)))
-    return draw_crack(rng, image, width_px, max(image.shape) * rng.uniform(0.8, 2.2) + 6 * width_px, darkness)
+    length_px = max(image.shape) * rng.uniform(0.8, 2.2) + 6 * width_px
+    # In one crop, a wider clean break would look just like the edge of a shadow.
+    clean_break = width_px < 60 and rng.random() < 0.4
+    return draw_crack(rng, image, width_px, length_px, darkness, clean_break)
 
 
 def draw_photo(
