@@ -15,8 +15,7 @@ from crackdist.segment.segmenter import open_segmenter, prepare_model
 from crackdist.training.crackformer_loss import CrackFormerLoss, CrackFormerLossSettings
 
 TILE_PX = 512
-CROP_PX = 256
-REPEATS = 3  # the first also warms up
+REPEATS = 3  # the fastest counts; the first also warms up
 
 
 def compare(name: str, literal: Callable[[], object], ours: Callable[[], object]) -> None:
@@ -55,10 +54,10 @@ def main() -> None:
     with torch.inference_mode():
         compare(f"inference, {TILE_PX} px", lambda: literal.guide(tiles), lambda: segmenter.probability(rgb))
 
-    label = torch.from_numpy(mask)[None, :CROP_PX, :CROP_PX].float()
-    batch = {"rgb": tiles[:, :CROP_PX, :CROP_PX], "label": label, "weight": torch.ones_like(label)}
+    label = torch.from_numpy(mask)[None].float()
+    batch = {"rgb": tiles, "label": label, "weight": torch.ones_like(label)}
     network.to(memory_format=torch.channels_last)  # as the training loop does
-    compare(f"training step, {CROP_PX} px", training_step(literal, batch), training_step(network, batch))
+    compare(f"training step, {TILE_PX} px", training_step(literal, batch), training_step(network, batch))
 
 
 if __name__ == "__main__":

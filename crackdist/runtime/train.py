@@ -25,7 +25,7 @@ from crackdist import s3
 from crackdist.errors import CrackdistError, InputError
 from crackdist.runtime.train_placement import Capacity, Placement, place
 from crackdist.storage import Location
-from crackdist.training.cache_folder import remove_cache
+from crackdist.training.cache_folder import make_cache, remove_cache
 from crackdist.training.loop import Diverged, Job, Report, train_loop
 from crackdist.training.pooling import is_first_worker
 from crackdist.training.records import Progress
@@ -56,25 +56,28 @@ def fit(
     scaling = ScalingConfig(
         num_workers=placement.workers, use_gpu=placement.use_gpu, resources_per_worker=resources
     )
-    # Ray stores nothing here that a rerun needs.
-    with tempfile.TemporaryDirectory(prefix="crackdist-train-", ignore_cleanup_errors=True) as scratch:
-        run = RunConfig(
-            storage_path=scratch,
-            callbacks=list(callbacks),
-            worker_runtime_env={"env_vars": _loopback_variables()},
-            logging_config=LoggingConfig("WARNING"),
-            failure_config=FailureConfig(_MAX_RESTARTS, controller_failure_limit=_MAX_MINUTES_UNPLACED),
-        )
-        # It chooses NCCL on GPUs, and gloo on CPUs.
-        trainer = TorchTrainer(_work, train_loop_config=config, scaling_config=scaling, run_config=run)
-        try:
-            outcome = trainer.fit().return_value  # type: ignore[attr-defined]
-        except (ray.train.TrainingFailedError, ray.exceptions.RayError) as error:
-            raise _explained(error) from error
+    run = RunConfig(
+        storage_path=scratch_folder(job),
+        callbacks=list(callbacks),
+        worker_runtime_env={"env_vars": _loopback_variables()},
+        logging_config=LoggingConfig("WARNING"),
+        failure_config=FailureConfig(_MAX_RESTARTS, controller_failure_limit=_MAX_MINUTES_UNPLACED),
+    )
+    # It chooses NCCL on GPUs, and gloo on CPUs.
+    trainer = TorchTrainer(_work, train_loop_config=config, scaling_config=scaling, run_config=run)
+    try:
+        outcome = trainer.fit().return_value  # type: ignore[attr-defined]
+    except (ray.train.TrainingFailedError, ray.exceptions.RayError) as error:
+        raise _explained(error) from error
     if isinstance(outcome, CrackdistError):
         raise outcome
     assert isinstance(outcome, Progress)
     return outcome
+
+
+def scratch_folder(job: Job) -> str:
+    """For Ray's own files, of which a rerun needs none. It goes with the cache, even after a kill."""
+    return tempfile.mkdtemp(dir=make_cache(job.cache_owner))
 
 
 def _loopback_variables() -> dict[str, str]:

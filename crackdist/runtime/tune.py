@@ -1,7 +1,9 @@
 """Ray Tune over a study: Optuna proposes, ASHA stops the weak, and each trial is a training run."""
 
+import contextlib
+import io
+import logging
 import math
-import tempfile
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
@@ -22,6 +24,7 @@ from crackdist.runtime.train import (
     fit,
     metrics,
     prepare_worker,
+    scratch_folder,
 )
 from crackdist.runtime.train_placement import Capacity, Placement, place
 from crackdist.training.loop import Diverged, Job, train_loop
@@ -61,10 +64,11 @@ def run_trials(study: Study, workers: int, device: str) -> None:
         reuse_actors=workers == 1,  # a stopped trial's workers end only when its driver does
         trial_dirname_creator=lambda trial: trial.trial_id,
     )
-    scratch = tempfile.TemporaryDirectory(prefix="crackdist-tune-", ignore_cleanup_errors=True)
-    with scratch, cache_removed_after(base.cache_owner):
-        failures = tune.FailureConfig(_MAX_TRIAL_RESTARTS)
-        run_config = tune.RunConfig(storage_path=scratch.name, verbose=0, failure_config=failures)
+    failures = tune.FailureConfig(_MAX_TRIAL_RESTARTS)
+    run_config = tune.RunConfig(storage_path=scratch_folder(base), verbose=0, failure_config=failures)
+    # Tune's banner and its advice on resuming both point to the scratch folder.
+    logging.getLogger("ray.tune.tune").setLevel(logging.ERROR)
+    with cache_removed_after(base.cache_owner), contextlib.redirect_stdout(io.StringIO()):
         tune.Tuner(trainable, tune_config=tune_config, run_config=run_config).fit()
 
 
@@ -79,12 +83,19 @@ def _run_trial(
 
     try:
         prepare_worker(job, placement.threads, s3_variables)
+        for result in _results_so_far(Progress.read(job.folder.progress) or Progress()):
+            tune.report(result)  # a resumed trial is judged at each rung by the score that it had there
         if placement.workers == 1:
             return metrics(train_loop(job, torch.device("cuda" if placement.use_gpu else "cpu"), report))
         beside_driver = replace(placement, cpus_each=placement.cpus_each * _WORKERS_CPU_SHARE)
         return metrics(fit(job, beside_driver, callbacks=[TuneReportCallback()]))
     except CrackdistError as error:  # returned, since Ray would restart the trial after anything raised
         return metrics(Progress()) | {"failure": str(error), "diverged": isinstance(error, Diverged)}
+
+
+def _results_so_far(progress: Progress) -> list[dict[str, Any]]:
+    scored = progress.validations
+    return [metrics(Progress(validations=scored[: index + 1])) for index in range(len(scored))]
 
 
 class StudySearch(OptunaSearch):
@@ -172,9 +183,8 @@ class StudyScheduler(ASHAScheduler):
     def _replay(self, trial: Trial) -> None:
         earlier: Any = SimpleNamespace(trial_id=f"earlier-{trial.number}", config={"number": trial.number})
         self.on_trial_add(None, earlier)  # type: ignore[arg-type]
-        validations = trial.progress.validations
-        for count in range(1, len(validations) + 1):
-            self.on_trial_result(None, earlier, metrics(Progress(validations=validations[:count])))
+        for result in _results_so_far(trial.progress):
+            self.on_trial_result(None, earlier, result)
 
 
 def _distribution(span: Range, own_value: Any) -> BaseDistribution:

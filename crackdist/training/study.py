@@ -85,15 +85,18 @@ class Study:
         return trial
 
     def end(self, trial: Trial, error: str = "", for_good: bool = True) -> None:
-        trial.progress = (
-            Progress.read(trial_folder(self.base.folder.root, trial.number).progress) or Progress()
-        )
+        self.read_progress(trial)
         trial.ended, trial.error = for_good, error
         self._save()
         settings = self.base.settings
         outcome = error or f"{settings.objective} {trial.score:.4f} by step {trial.progress.scored_step}"
         best = ", the best so far" if self.best is trial and not error else ""
         self.say(f"trial {trial.number} {trial.status(settings.max_steps)}: {outcome}{best}")
+
+    def read_progress(self, trial: Trial) -> None:
+        trial.progress = (
+            Progress.read(trial_folder(self.base.folder.root, trial.number).progress) or Progress()
+        )
 
     def _save(self) -> None:
         self.record.write(self.base.folder.root / STUDY_FILE_NAME)

@@ -132,6 +132,9 @@ def _has_work(root: Location) -> bool:
 
 
 def _conclude(study: Study) -> Trial:
+    for trial in study.trials:
+        if not trial.ended:
+            study.read_progress(trial)
     best, errors = study.best, [trial.error for trial in study.trials if trial.error]
     if best is None:
         raise CrackdistError(f"No trial gave a model. {errors[0] if errors else ''}".strip())
