@@ -137,4 +137,7 @@ class _OnnxUnpool(torch.autograd.Function):
 
     @staticmethod
     def symbolic(graph: Any, features: Any, indices: Any) -> Any:
-        return graph.op("MaxUnpool", features, indices, **_ONNX_WINDOW)
+        unpooled = graph.op("MaxUnpool", features, indices, **_ONNX_WINDOW)
+        # This changes no value, but brings ONNX Runtime back to its blocked layout, which spares
+        # the decoder some conversions.
+        return graph.op("MaxPool", unpooled, kernel_shape_i=(1, 1))

@@ -22,7 +22,7 @@ class CrackFormerLossSettings(BaseModel, frozen=True, extra="forbid"):
     side_weights: tuple[NonNegativeFloat, ...] = Field(  # S1, the coarsest, to S5, then the fusion
         default=(0.1, 0.1, 0.2, 0.4, 0.5, 1.0), min_length=6, max_length=6
     )
-    reduction: Literal["mean", "sum"] = "mean"  # over pixels; eq. 6 sums
+    reduction: Literal["mean", "weighted_mean", "sum"] = "mean"  # over pixels; eq. 6 sums
 
 
 class CrackFormerLoss(nn.Module):
@@ -52,7 +52,8 @@ class CrackFormerLoss(nn.Module):
         counts = pooled_sums(crack=crack, background=background)
         scored = (counts["crack"] + counts["background"]).clamp(min=1)
         crack_share = (counts["crack"] / scored).clamp(min=settings.crack_share_floor)
-        weights = crack * (counts["background"] / scored) + background * (
-            settings.background_weight * crack_share
-        )
+        on_crack, on_background = counts["background"] / scored, settings.background_weight * crack_share
+        weights = crack * on_crack + background * on_background
+        if settings.reduction == "weighted_mean":
+            return weights / (counts["crack"] * on_crack + counts["background"] * on_background).clamp(min=1)
         return weights / scored if settings.reduction == "mean" else weights

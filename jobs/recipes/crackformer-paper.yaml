@@ -28,4 +28,4 @@ crackformer_loss:
   crack_label: 0.5
   crack_share_floor: 0
   side_weights: [0.5, 0.5, 0.5, 0.75, 1.0, 1.0]
-  reduction: sum
+  reduction: weighted_mean  # with eq. 6's plain sum, this learning rate diverges within ten steps

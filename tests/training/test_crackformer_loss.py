@@ -46,6 +46,14 @@ def test_only_the_floor_makes_a_crack_free_batch_teach_anything():
     assert ours["fused"] == pytest.approx(1.1 * 0.2 * log(2))
 
 
+def test_the_weighted_mean_does_not_shrink_with_the_share_of_crack():
+    for background_px in (3, 300):
+        parts = loss_of(
+            [0.5] * (3 + background_px), [1.0] * 3 + [0.0] * background_px, reduction="weighted_mean"
+        )
+        assert parts["fused"] == pytest.approx(log(2))
+
+
 def test_unscored_pixels_change_nothing():
     assert loss_of([0.8, 0.1, 0.7], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0]) == loss_of([0.8, 0.1], [1.0, 0.0])
     assert loss_of([0.7], [0.0], [0.0], reduction="mean")["fused"] == 0
