@@ -116,7 +116,7 @@ def _run(
 ) -> Progress:
     by_default = torch.cuda.device_count() if device != "cpu" and ray_is_installed() else 1
     if address or inside_cluster() or (workers or by_default) > 1:
-        with ray_session(address):
+        with ray_session(address, dashboard=True):  # without it, Ray Train warns every second
             from crackdist.runtime.train import train_with_ray
 
             return train_with_ray(job, workers, device, display, say)
