@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import crackdist
-from crackdist.survey import admission, ownership, worker
+from crackdist.survey import admission, worker
 from crackdist.survey.ownership import FolderBusy
 from crackdist.survey.results import read_summary
 from tests.support.s3 import wait_until
@@ -106,8 +106,8 @@ def test_ctrl_c_stops_at_once_and_blames_no_photo(tmp_path, faults):
     assert not list(out.glob("journal/*"))
 
 
-def test_a_run_frozen_past_its_lease_cannot_harm_its_successor(tmp_path, faults, s3_bucket, monkeypatch):
-    monkeypatch.setattr(ownership, "LEASE_SECONDS", 0.5)
+def test_a_run_frozen_past_its_lease_cannot_harm_its_successor(tmp_path, faults, s3_bucket):
+    # At the real lease length: both runs must count the same one.
     photos, out = make_survey(tmp_path / "photos", ["gate.jpg"]), f"{s3_bucket}/out"
     frozen = start_command(photos, "--out", out, "--mm-per-px", 9, "--no-report")
     try:
