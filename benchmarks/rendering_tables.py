@@ -1,6 +1,6 @@
 """Tables 2 and 3 of the probability-map point-rendering paper (Chu, Chen and Deng), on our model and data.
 
-python benchmarks/rendering_tables.py ../shared/data/cracksight [--model PATH] [--split test]
+python -m benchmarks.rendering_tables DATA [--model PATH] [--split test]
 """
 
 import argparse
