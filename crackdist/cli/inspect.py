@@ -47,6 +47,9 @@ def inspect(
         ),
     ] = None,
     min_length_px: Annotated[float | None, _option(_CRACKS, "Shorter cracks are dropped.")] = None,
+    min_doubtful_length_px: Annotated[
+        float | None, _option(_CRACKS, "The same, for cracks that the model doubts.")
+    ] = None,
     max_gap_px: Annotated[float | None, _option(_CRACKS, "The longest gap bridged along one crack.")] = None,
     save_masks: Annotated[bool | None, _option(_OUTPUT, "Write masks/<path>.png. Off at first.")] = None,
     report: Annotated[bool | None, _option(_OUTPUT, "Write report/index.html. On at first.")] = None,

@@ -1,7 +1,7 @@
 """The cracks of one photo and their figures. Pixel (row r, column c) has its centre at x=c, y=r."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ from crackdist.measure.widths import Widths, measure_widths
 
 MEASURING_VERSION = 1  # raise it whenever the same photo and mask would give other figures
 MIN_MEASURABLE_WIDTH_PX = 2.5  # below this the lens's blur decides the width
+SURE_CONFIDENCE = 0.7
 # A soft photo spreads a hairline wider than that, but leaves it faint: the fainter, the wider it can look.
 _FAINT_CONTRASTS, _SPREAD_HAIRLINES_PX = (0.08, 0.22), (12, MIN_MEASURABLE_WIDTH_PX)
 _SHARP_WIDTH_PER_BLUR = 5.5  # a spread hairline has about 3.5, and up to 5 in grain
@@ -35,6 +36,18 @@ class MeasureSettings(BaseModel):
 
     min_length_px: float = Field(default=30, ge=0, description="Shorter cracks are dropped.")
     max_gap_px: float = Field(default=20, ge=0, le=200, description="Longest gap bridged along one crack.")
+    min_doubtful_length_px: float | None = Field(
+        default=None, ge=0, description="Shorter cracks that the model doubts are dropped. None: its own."
+    )
+
+    def for_model(self, min_doubtful_length_px: float) -> Self:
+        if self.min_doubtful_length_px is not None:
+            return self
+        return self.model_copy(update={"min_doubtful_length_px": min_doubtful_length_px})
+
+    def keeps(self, crack: "Crack") -> bool:
+        is_doubtful = crack.confidence is not None and crack.confidence < SURE_CONFIDENCE
+        return crack.length_px >= max(self.min_length_px, is_doubtful * (self.min_doubtful_length_px or 0))
 
 
 @dataclass
@@ -99,9 +112,7 @@ def measure_cracks(
     if len(skeleton.piece):
         widths = measure_widths(rgb, valid, skeleton, found.solid)
         cracks = _describe(skeleton, widths, found.pieces, probability)
-        cracks = {
-            piece: crack for piece, crack in cracks.items() if crack.length_px >= settings.min_length_px
-        }
+        cracks = {piece: crack for piece, crack in cracks.items() if settings.keeps(crack)}
     return Measurement(list(cracks.values()), found.pieces.mask_of(list(cracks), mask.shape))
 
 

@@ -42,6 +42,7 @@ class ModelInfo(BaseModel, frozen=True):
     halo_px: int = Field(ge=0, multiple_of=TILE_MULTIPLE_PX // 2)
     threshold: float = Field(default=0.5, gt=0, lt=1)
     interval: tuple[float, float] | None = None  # [α, β]: the probabilities that the point head re-decides
+    min_doubtful_length_px: float = Field(default=0, ge=0)  # shorter cracks need a high confidence
     terms: str = ""
     training: dict[str, Any] = {}
 
@@ -80,7 +81,7 @@ class ModelFile:
     def fingerprint(self) -> str:
         """Changes with whatever can change a mask, and not with the file's name or notes."""
         settings = self.info.model_dump_json(
-            include={"network", "tile_px", "halo_px", "threshold", "interval"}
+            include={"network", "tile_px", "halo_px", "threshold", "interval", "min_doubtful_length_px"}
         )
         return hashlib.sha256(f"{self.weights_digest}{settings}".encode()).hexdigest()[:16]
 

@@ -69,6 +69,8 @@ class _Run:
         self._state = self._before.model_copy(
             update={"settings": options, "latest_run": self._before.next_run()}
         )
+        measuring = self._settings.measure.for_model(self._model.info.min_doubtful_length_px)
+        in_force = self._settings.model_copy(update={"measure": measuring})
         self._summary = Summary(
             source=self._state.source,
             out=as_text(str(self._result)),
@@ -76,7 +78,7 @@ class _Run:
             model=ModelFacts(
                 name=self._model.name, fingerprint=self._model.fingerprint, terms=self._model.info.terms
             ),
-            settings=self._settings.model_dump(mode="json"),
+            settings=in_force.model_dump(mode="json"),
             remembered={name: value for name, value in options.items() if request.given.get(name) is None},
             unmatched_scale_rows=unmatched_rows,
         )

@@ -23,9 +23,10 @@ class Inspector:
 
     def prepare(self, job: Job, threads: int) -> None:
         cv2.setNumThreads(threads)
-        self._settings = job.settings
+        self._settings, self._measuring = job.settings, job.settings.measure
         if job.model:
             self._segmenter = open_segmenter(job.model, threads)
+            self._measuring = self._measuring.for_model(job.model.model.info.min_doubtful_length_px)
             self._model_label = f"{job.model.model.name}@{job.model.model.fingerprint}"
 
     def open(self, task: Task, data: bytes) -> int:
@@ -56,7 +57,7 @@ class Inspector:
             origin = {"mask_source": "model", "model": self._model_label}
             probability = self._segmenter.probability(photo.rgb)
             mask = self._segmenter.to_mask(probability)
-        measurement = measure_cracks(photo.rgb, mask, settings.measure, probability, photo.valid)
+        measurement = measure_cracks(photo.rgb, mask, self._measuring, probability, photo.valid)
         del mask, probability
         scale = find_scale(photo, settings.scale, task.scale_row)
         columns = photo_columns(task.path, photo, scale, measurement.cracks, settings.severity) | origin

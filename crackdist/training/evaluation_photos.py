@@ -17,7 +17,7 @@ from crackdist.imaging.photo import Photo
 from crackdist.machine import usable_cores
 from crackdist.measure.cracks import MeasureSettings, measure_cracks
 from crackdist.metrics.counts import Counts, count_photo
-from crackdist.models.files import ModelFile, threshold_level
+from crackdist.models.files import ModelFile, ModelInfo, threshold_level
 from crackdist.segment.coarse_guidance import BOUNDARY_INTERVAL, coarse_guided_outputs
 from crackdist.segment.segmenter import (
     FINAL,
@@ -87,15 +87,16 @@ class PhotoCounts:
     crack_count: int | None  # None where `inspect` would refuse the mask as noise
 
 
-def count_prediction(prediction: Prediction, threshold: float) -> tuple[PhotoCounts, NDArray[np.bool_]]:
+def count_prediction(prediction: Prediction, info: ModelInfo) -> tuple[PhotoCounts, NDArray[np.bool_]]:
     """Also returns the reported mask."""
+    threshold, settings = info.threshold, MeasureSettings().for_model(info.min_doubtful_length_px)
     outputs = {
         name: count_photo(levels, prediction.truth, threshold) for name, levels in prediction.outputs.items()
     }
     photo, final = prediction.photo, prediction.outputs[FINAL]
     mask = final >= threshold_level(threshold)
     try:
-        measurement = measure_cracks(photo.rgb, mask, MeasureSettings(), final, photo.valid)
+        measurement = measure_cracks(photo.rgb, mask, settings, final, photo.valid)
     except InputError:
         return PhotoCounts(outputs, outputs[FINAL], None), mask
     reported = count_photo(measurement.mask * np.uint8(255), prediction.truth, threshold)

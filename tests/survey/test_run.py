@@ -13,6 +13,7 @@ import pytest
 
 import crackdist
 from crackdist import InputError
+from crackdist.models.files import read_model
 from crackdist.survey import plan
 from crackdist.survey.schemas import TABLES
 from tests.support.surveys import contents, drawn, make_survey, photo_rows, run_command
@@ -224,3 +225,21 @@ def test_the_command_says_what_happened_without_torch_or_ray(tmp_path):
     assert run_command(photos, "--out", out)[0] == 0
     status, output = run_command(tmp_path / "nowhere", "--out", out)
     assert status == 2 and "does not exist" in output and "Traceback" not in output
+
+
+def test_short_cracks_that_the_model_doubts_are_dropped(tmp_path, dark_line_model):
+    grey = np.full((200, 400), 180, np.uint8)
+    grey[40:52, 40:120] = 20  # short and sure
+    grey[100:112, 40:120] = grey[160:172, 40:360] = 88  # only just dark enough: short, and long
+    (tmp_path / "photos").mkdir()
+    cv2.imwrite(str(tmp_path / "photos/a.png"), grey)
+    model = tmp_path / "model.safetensors"
+    model.write_bytes(read_model(dark_line_model).with_info(min_doubtful_length_px=120).data)
+
+    def tops_and_limit(**options):
+        summary = crackdist.inspect(tmp_path / "photos", tmp_path / "out", model=model, **options)
+        tops = (pd.read_parquet(tmp_path / "out/cracks").y_min_px // 20).tolist()
+        return tops, summary.settings["measure"]["min_doubtful_length_px"]
+
+    assert tops_and_limit() == ([2, 8], 120)
+    assert tops_and_limit(min_doubtful_length_px=0) == ([2, 5, 8], 0)

@@ -64,7 +64,9 @@ def test_a_transparent_border_is_no_false_alarm(tmp_path):
     write_picture(tmp_path / "crack-free/a.png", rgba)
     (labelled,) = find_labelled_set(tmp_path).train
     outputs = {"final": 255 - rgba[..., 3]}  # a model that takes the whole border for a crack
-    counts, mask = count_prediction(Prediction("a.png", *labelled.decode(), outputs), 0.5)
+    counts, mask = count_prediction(
+        Prediction("a.png", *labelled.decode(), outputs), preset_info("pointrend", "compact")
+    )
     assert counts.crack_count == 0 and not mask.any()
 
 
