@@ -149,7 +149,9 @@ class _Run:
             return
         self.curves.add_validation(result, progress.step)
         if progress.best is scored:
-            training = self.info.training | {"recipe": full_recipe(settings), "val": scored.model_dump()}
+            # Model files get passed around, so a path stays out; `started_from` has that model's fingerprint.
+            recipe = full_recipe(settings) | {"start_from": None}
+            training = self.info.training | {"recipe": recipe, "val": scored.model_dump()}
             info = self.info.model_copy(update={"threshold": scored.threshold, "training": training})
             self.job.folder.model.write_bytes(save_network(self.learner.averaged, info).data)
             self.job.folder.write_samples(result.samples)

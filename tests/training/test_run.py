@@ -139,6 +139,7 @@ def test_fine_tuning_starts_from_the_model_and_keeps_its_terms(data, unbroken, t
     result = train([data, data], tmp_path, config=recipe, start_from=unbroken, max_steps=1)
     info = read_model(result.model).info
     assert result.best.score > 0.8
+    assert str(unbroken) not in str(info.training)
     assert (info.architecture, info.terms, len(info.training["data"])) == ("crackformer", "Ours. Theirs.", 1)
 
 
