@@ -61,7 +61,7 @@ def check_training(scratch: Path, device: str, rehearse: bool) -> list[bool]:
         (data / split / f"masks/{seed}.png").write_bytes(encode_mask(mask))
     recipe = {"imagenet_weights": False, "objective": "dice", "max_steps": 600}
     if rehearse:
-        recipe |= {"max_steps": 30, "batch_size": 2, "crops": {"side_px": 64}}
+        recipe |= {"max_steps": 200, "batch_size": 2, "crops": {"side_px": 64}}
     passed = []
     for model in ("pointrend", "crackformer"):
         result = crackdist.train(data, scratch / model, model, config=recipe, workers=1, device=device)
@@ -71,14 +71,14 @@ def check_training(scratch: Path, device: str, rehearse: bool) -> list[bool]:
 
 
 def check_throughput(photos: list[Path], scratch: Path, device: str, rehearse: bool) -> list[bool]:
-    counts, seconds = (2, 12) if rehearse else (64, 464), []
+    counts, seconds = (2, 200) if rehearse else (64, 464), []
     for count in counts:
         survey = copy_photos(photos, scratch / f"survey-{count}", count)
         summary = crackdist.inspect(survey, scratch / f"out-{count}", device=device)
         if summary.counts.ok != count:
             raise SystemExit(summary.failures[0].error)
         seconds.append(summary.throughput.seconds)
-    rate = (counts[1] - counts[0]) / max(seconds[1] - seconds[0], 0.01)
+    rate = (counts[1] - counts[0]) / (seconds[1] - seconds[0])
     passed = [check("photos a second, steady state", rate, MIN_PHOTOS_PER_SECOND)]
     if rehearse or not importlib.util.find_spec("monai"):
         print("The usual stack was not timed: that needs a GPU and the benchmarks extra.")
