@@ -27,7 +27,7 @@ def draw_distractor(rng: Random, image: Floats, has_cracks: bool) -> None:
     """Most marks let a crack show through. Those that would hide one go only on sound surfaces."""
     marks = [_joints, _joints, _joints, _grain, _scribble, _writing, _stain_edge, _holes]
     if not has_cracks:
-        marks += [_cables, _foliage]
+        marks += [_cables, _foliage, *[_darkness_beyond] * 5]
     marks[rng.integers(len(marks))](rng, image)
 
 
@@ -142,6 +142,19 @@ def _cables(rng: Random, image: Floats) -> None:
             shade(image, blur(stroke(image.shape, path_xy + rng.normal(0, 8, 2), width_px), 2), 0.65)
         cable = blur(stroke(image.shape, path_xy, width_px), 0.7)[..., None]
         image += cable * (colour.astype(np.float32) - image)
+
+
+def _darkness_beyond(rng: Random, image: Floats) -> None:
+    """The unlit space past a beam's edge: as dark and as ragged as a wide crack, but with no far side."""
+    across_px = _across(rng, image) + rng.uniform(-30, 60)
+    for grain_px in (120, 30, 8):
+        across_px += rng.random() ** 2 * 0.25 * grain_px * noise_field(rng, image.shape, grain_px)
+    region = blur(np.clip(across_px, 0, 1), log_uniform(rng, 0.6, 6))[..., None]
+    beyond = blur(np.ascontiguousarray(image[::-1, ::-1]), log_uniform(rng, 0.5, 5))
+    beyond *= log_uniform(rng, 0.05, 0.45) * rng.uniform(0.65, 1.2, 3).astype(np.float32)
+    relief = rng.uniform(0, 0.25) * noise_field(rng, image.shape, log_uniform(rng, 6, 80))
+    grain = rng.uniform(0, 3) * noise_field(rng, image.shape, 2)
+    image += region * (beyond * (1 + relief[..., None]) + grain[..., None] - image)
 
 
 def _foliage(rng: Random, image: Floats) -> None:

@@ -30,7 +30,10 @@ def draw_crack(
     """
     step_px = rng.uniform(0.6, 1.3) * (7 + width_px / 3) if clean_break else max(3.0, width_px / 3)
     path_xy = _crack_path(rng, rng.uniform(0, 2 * np.pi), length_px, step_px)
-    path_xy += random_point(rng, image.shape) - path_xy[len(path_xy) // 2]
+    through_xy = random_point(rng, image.shape)
+    if width_px > 30:  # with one side out of view, it could not be told from the edge of a beam
+        through_xy = 0.25 * through_xy + 0.375 * np.array(image.shape[1::-1])
+    path_xy += through_xy - path_xy[len(path_xy) // 2]
     runs = [(path_xy, width_px)]
     if rng.random() < 0.35:
         fork_xy = _crack_path(rng, rng.uniform(0, 2 * np.pi), length_px * rng.uniform(0.15, 0.4), step_px)
@@ -56,11 +59,11 @@ def draw_training_crack(rng: Random, image: Floats) -> Floats:
     """Mostly hairlines and very wide cracks, of which labelled sets hold the fewest."""
     kind = rng.random()
     if kind < 0.45:
-        width_px, darkness = rng.uniform(0.9, 2.2), log_uniform(rng, 0.14, 0.6)
+        width_px, darkness = rng.uniform(0.9, 2.2), log_uniform(rng, 0.08, 0.5)
     elif kind < 0.65:
         width_px, darkness = log_uniform(rng, 2.2, 12), rng.uniform(0.3, 0.85)
     else:
-        width_px, darkness = log_uniform(rng, 12, 110), rng.uniform(0.55, 0.92)
+        width_px, darkness = log_uniform(rng, 12, 90), rng.uniform(0.55, 0.92)
     # Hairlines need to stand out of the surface's own roughness, or the label would ask for guesses.
     green = np.ascontiguousarray(image[..., 1])
     roughness = np.abs(green - blur(green, 2)).mean() / (green.mean() + 1)

@@ -86,6 +86,14 @@ def test_a_very_wide_crack_is_found(shipped, width_px):
     assert (mask & truth).sum() > 0.8 * (mask | truth).sum()
 
 
+def test_the_dark_beyond_a_ragged_edge_is_no_crack(shipped):
+    rgb, _ = draw_photo((1200, 800), seed=4, crack_count=0)
+    knots_y = np.random.default_rng(0).normal(400, 4, 61)
+    edge_y = np.interp(np.arange(1200), np.arange(0, 1220, 20), knots_y)
+    rgb[np.arange(800)[:, None] > edge_y] //= 6
+    assert shipped.to_mask(shipped.probability(rgb)).sum() < 100
+
+
 def test_tile_borders_leave_no_seams(shipped, shared_data):
     """Moving the grid changes the mask no more beside its borders than elsewhere, give or take."""
     path = sorted((shared_data / "cracktree260/val/images").iterdir())[0]
