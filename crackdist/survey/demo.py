@@ -8,7 +8,7 @@ from crackdist.survey.run import inspect
 from crackdist.survey.summary import Summary
 
 _SIZE_WH = (1600, 1200)
-_MM_PER_PX = 0.15
+_MM_PER_PX = 0.1
 _CRACK_COUNTS = {"abutment.jpg": 1, "deck.jpg": 3, "pier.jpg": 2, "sound-wall.jpg": 0}
 
 
