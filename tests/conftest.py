@@ -1,6 +1,7 @@
 """Switches that keep every test on this machine, and the fixtures that all tests share."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,8 @@ os.environ.update(
     ORT_DISABLE_TELEMETRY="1",
     HF_HUB_OFFLINE="1",
 )
+if sys.platform == "linux":
+    os.environ["GLOO_SOCKET_IFNAME"] = "lo"
 for name in ("RAY_ADDRESS", "RAY_API_SERVER_ADDRESS"):
     os.environ.pop(name, None)
 

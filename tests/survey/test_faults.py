@@ -98,7 +98,10 @@ def test_a_second_run_is_refused_until_the_first_is_killed(tmp_path, faults):
 
 def test_ctrl_c_stops_at_once_and_blames_no_photo(tmp_path, faults):
     photos, out = make_survey(tmp_path / "photos", ["gate.jpg"]), tmp_path / "out"
+    # Tests started as a shell's background job ignore SIGINT, and would pass that on.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     run = start_command(photos, "--out", out, start_new_session=True)
+    signal.signal(signal.SIGINT, inherited)
     wait_until(lambda: any(faults.glob("waiting-*")))
     os.killpg(run.pid, signal.SIGINT)
     output, _ = run.communicate(timeout=60)
