@@ -4,12 +4,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from crackdist.models.files import threshold_level
+from crackdist.models.files import PROBABILITY_MAP, threshold_level
 from crackdist.segment.segmenter import FINAL, Levels, Segmenter
 
 COARSE_LONG_SIDE_PX = 900
 BOUNDARY_INTERVAL = (0.4, 0.6)  # any would do that leaves out the mask's own 0 and 255
-PROBABILITY_MAP = "probability_map"
 
 
 def coarse_guided_outputs(segmenter: Segmenter, rgb: NDArray[np.uint8]) -> dict[str, Levels]:

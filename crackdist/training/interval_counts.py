@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from crackdist.datasets.labelled import LabelledPhoto
 from crackdist.metrics.boundary import boundary_bands
 from crackdist.metrics.pixels import LEVELS, count_at_or_above, ratio
-from crackdist.models.files import ModelFile, threshold_level
-from crackdist.segment.coarse_guidance import PROBABILITY_MAP
+from crackdist.models.files import PROBABILITY_MAP, ModelFile, threshold_level
 from crackdist.segment.segmenter import FINAL
 from crackdist.training.evaluation_photos import Prediction, map_predictions
 
