@@ -30,6 +30,11 @@ class CachedPhoto:
     def pixels(self) -> NDArray[np.uint8]:
         return np.load(self.path, mmap_mode="r")
 
+    def read(self) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+        """The whole photo, and its truth."""
+        pixels = self.pixels()
+        return np.ascontiguousarray(pixels[..., :3]), pixels[..., 3] > 0
+
 
 @dataclass(frozen=True)
 class CachedSet:

@@ -44,7 +44,7 @@ def validate(segmenter: Segmenter, sets: list[CachedSet], objective: Objective) 
     sampled = with_cracks[:: max(len(with_cracks) // SAMPLE_COUNT, 1)][:SAMPLE_COUNT]
     counts, kept = [Counts.zero() for _ in sets], []
     for index, photo in photos:
-        rgb, truth = _read(photo)
+        rgb, truth = photo.read()
         levels = segmenter.probability(rgb)
         cliou_thresholds = _CLIOU_THRESHOLDS if objective == "cliou" else ()
         counts[index] += count_photo(levels, truth, cliou_thresholds, with_mba=objective == "mba")
@@ -74,11 +74,6 @@ def _mean_scores(by_set: list[dict[str, float]]) -> dict[str, float]:
     return {name: mean for name, mean in means.items() if not np.isnan(mean) and "threshold" not in name}
 
 
-def _read(photo: CachedPhoto) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
-    pixels = photo.pixels()
-    return np.ascontiguousarray(pixels[..., :3]), pixels[..., 3] > 0
-
-
 def _draw_sample(photo: CachedPhoto, levels: Levels, threshold: float) -> NDArray[np.uint8]:
-    rgb, truth = _read(photo)
+    rgb, truth = photo.read()
     return draw_errors(rgb, levels >= threshold_level(threshold), truth, _SAMPLE_SIDE_PX)
