@@ -19,7 +19,6 @@ PathLike = str | os.PathLike[str]
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-PARTIAL_SUFFIX = ".partial"
 UNKNOWN_VERSION = "unknown"  # of a file that is listed but cannot be reached, such as a broken link
 _LONGEST_NAME_BYTES = 255
 _ACCESS_ERRORS = {errno.EACCES, errno.EPERM, errno.EROFS, errno.EISDIR, errno.ENOTDIR, errno.EEXIST}
@@ -154,6 +153,11 @@ def is_storable(relative_path: str) -> bool:
     return all(name not in (".", "..") and len(name.encode()) <= _LONGEST_NAME_BYTES for name in names)
 
 
+def is_half_written(relative_path: str) -> bool:
+    """Whether `write_bytes` gave the file its name, which lasts only if the writer is killed."""
+    return re.fullmatch(r"(.*/)?\.[0-9a-f]{32}\.partial", relative_path) is not None
+
+
 def _folders_of(path: str) -> list[str]:
     return [path[:index] for index, character in enumerate(path) if character == "/"]
 
@@ -173,7 +177,7 @@ def _explained(action: str, path: str) -> Iterator[None]:
 
 def _replace_file(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:
             file.write(data)

@@ -100,9 +100,6 @@ class _Run:
         result, request = self._result, self._request
         tables = Tables(result, self._owner)
         tables.publish(since=self._before.unfinished_since)
-        was_cut_short = self._before.latest_run != self._before.latest_finished_run
-        if was_cut_short:
-            tables.remove_half_written_files()
 
         plan = plan_work(self._tasks, tables, self._source.root, self._settings, request.retry_failed)
         tables.note_versions(plan.touched)
@@ -112,6 +109,10 @@ class _Run:
             published = tables.publish(since=self._state.latest_run)
             if missing := [task.path for task in plan.tasks if task.path not in published.paths]:
                 raise CrackdistError(f"{len(missing)} photos got no row, such as {missing[0]}. Run again.")
+        # Of a worker that was killed in this run, or of a run that was cut short.
+        may_have_leftovers = plan.tasks or self._before.latest_run != self._before.latest_finished_run
+        if may_have_leftovers:
+            tables.remove_half_written_files()
         add_totals(
             self._summary, result, self._source, tables.index, published, self._before.unfinished_since
         )
@@ -124,7 +125,7 @@ class _Run:
             report=as_text(str(page)) if self._settings.report else None,
         )
         (write_report if self._settings.report else refresh_report)(result)
-        if published.paths or was_cut_short:
+        if may_have_leftovers:
             self._owner.confirm()
             remove_unused_pictures(result, (row["pictures"] for row in tables.index.values()))
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crackdist.errors import CrackdistError
-from crackdist.storage import PARTIAL_SUFFIX, UNKNOWN_VERSION, Location, in_threads
+from crackdist.storage import UNKNOWN_VERSION, Location, in_threads, is_half_written
 from crackdist.survey import journal
 from crackdist.survey.ownership import Owner
 from crackdist.survey.results import as_parquet, list_parts, part_name, part_number, read_part
@@ -77,10 +77,10 @@ class Tables:
             self._note(part, photos)
 
     def remove_half_written_files(self) -> None:
-        """A killed run may leave them on a local disk."""
+        """A process that is killed while it writes leaves one on a local disk."""
         if self.result.is_local:
             for file in self.result.list_files(leave_out=lambda path: path.split("/")[0] not in OWN_FOLDERS):
-                if file.relative_path.endswith(PARTIAL_SUFFIX):
+                if is_half_written(file.relative_path):
                     self._owner.remove(self.result / file.relative_path)
 
     def _check_parts(self) -> None:

@@ -4,12 +4,16 @@ import errno
 import itertools
 import os
 import signal
+import subprocess
+import sys
 
 import psutil
 import pytest
 
 import crackdist
+from crackdist.report.pictures import PICTURES_FOLDER
 from crackdist.survey import admission, worker
+from crackdist.survey.journal import JOURNAL_FOLDER
 from crackdist.survey.ownership import FolderBusy
 from crackdist.survey.results import read_summary
 from tests.support.s3 import wait_until
@@ -146,3 +150,28 @@ def test_a_full_disk_fails_the_job_and_blames_no_photo(tmp_path, unbroken, monke
     assert raised.value.exit_status == 1
     assert crackdist.inspect(photos, tmp_path).counts.inspected < PHOTO_COUNT
     assert contents(tmp_path) == expected
+
+
+def test_what_a_worker_killed_in_mid_write_leaves_is_gone_when_that_run_ends(tmp_path, faults):
+    photos, out = make_survey(tmp_path / "photos", ["gate.jpg"]), tmp_path / "out"
+    run = start_command(photos, "--out", out)
+    try:
+        wait_until(lambda: any(faults.glob("waiting-*")))
+        for folder in (PICTURES_FOLDER, JOURNAL_FOLDER):
+            write = "import os, sys; from crackdist.storage import Location; os.fsync = os._exit; "
+            subprocess.run(
+                [
+                    sys.executable,
+                    "-c",
+                    f"{write}Location(sys.argv[1]).write_bytes(b'half')",
+                    out / folder / "a",
+                ]
+            )
+        assert len(list(out.rglob("*.partial"))) == 2
+        (out / "mine.partial").touch()
+        (faults / "open").touch()
+        output, _ = run.communicate(timeout=60)
+    finally:
+        run.kill()
+    assert run.returncode == 0, output
+    assert list(out.rglob("*.partial")) == [out / "mine.partial"]
