@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, PositiveFloat
 from crackdist.datasets.distractors import draw_distractor
 from crackdist.datasets.drawing import Floats, Random, as_share, blur, log_uniform, noise_field
 from crackdist.datasets.synthetic import draw_training_crack
+from crackdist.datasets.weathering import weather
 
 
 class AugmentSettings(BaseModel, frozen=True, extra="forbid"):
@@ -21,6 +22,8 @@ class AugmentSettings(BaseModel, frozen=True, extra="forbid"):
     camera_share: float = Field(default=0.3, ge=0, le=1)  # blur or sharpening, grain and JPEG
     distractor_share: float = Field(default=0.0, ge=0, le=1)
     drawn_crack_share: float = Field(default=0.0, ge=0, le=1)
+    weathered_share: float = Field(default=0.0, ge=0, le=1)  # damp, rust or lime along a crack
+    overlay_share: float = Field(default=0.0, ge=0, le=1)  # the marks and texture of a sound surface
 
 
 def cut_view(
@@ -58,22 +61,30 @@ def _cut_square(
     return np.asarray(square, np.uint8)
 
 
+def overlay(rng: Random, rgb: NDArray[np.uint8], sound: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Print one surface on another, so that real cracks cross real paint, stains and joints."""
+    gains = sound / (np.array(cv2.mean(sound)[:3], np.float32) + 1)
+    # Bounded, so that a crack stays visible under the darkest paint and the brightest sky.
+    return _to_bytes(np.multiply(rgb, np.clip(gains, 0.35, 1.35) ** rng.uniform(0.5, 1), dtype=np.float32))
+
+
 def restyle(
-    rng: Random, rgb: NDArray[np.uint8], has_cracks: bool, settings: AugmentSettings
-) -> tuple[NDArray[np.uint8], Floats | None]:
-    """The crop as another day and camera would show it, and the label of a crack drawn on it, if any."""
-    image = rgb.astype(np.float32)
+    rng: Random, rgb: NDArray[np.uint8], label: Floats, settings: AugmentSettings
+) -> tuple[NDArray[np.uint8], Floats]:
+    """The crop as another day and camera would show it, and its label, with any crack drawn on it."""
+    image, has_cracks = rgb.astype(np.float32), bool(label.any())
     # Drawn things go mostly on sound surfaces, and leave real cracks as the main lesson of their crops.
     if rng.random() < settings.distractor_share * (0.4 if has_cracks else 1):
         draw_distractor(rng, image, has_cracks)
-    drawn = None
     if not has_cracks and rng.random() < settings.drawn_crack_share:
-        drawn = draw_training_crack(rng, image)
+        label = draw_training_crack(rng, image)
+    if label.any() and rng.random() < settings.weathered_share:
+        weather(rng, image, label)
     if rng.random() < settings.colour_share:
         image = _recolour(rng, image)
     tones = 255 * np.linspace(0, 1, 256) ** log_uniform(rng, 1 / settings.gamma, settings.gamma)
     rgb = np.asarray(cv2.LUT(_to_bytes(image), np.rint(tones).astype(np.uint8)), np.uint8)
-    return (_rephotograph(rng, rgb) if rng.random() < settings.camera_share else rgb), drawn
+    return (_rephotograph(rng, rgb) if rng.random() < settings.camera_share else rgb), label
 
 
 def _recolour(rng: Random, image: Floats) -> Floats:
@@ -89,9 +100,9 @@ def _recolour(rng: Random, image: Floats) -> Floats:
 
 def _rephotograph(rng: Random, rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
     image = rgb.astype(np.float32)
-    sharpness = rng.uniform(-1, 0.8)  # -1 is the blurred picture; above 0 is an unsharp mask
-    image += sharpness * (image - blur(image, rng.uniform(0.6, 1.6)))
-    image += log_uniform(rng, 0.5, 5) * noise_field(rng, image.shape, rng.uniform(1, 2))[..., None]
+    sharpness = max(rng.uniform(-1.4, 0.8), -1)  # -1 is the blurred picture; above 0 is an unsharp mask
+    image += sharpness * (image - blur(image, log_uniform(rng, 0.6, 2.2)))
+    image += log_uniform(rng, 0.5, 5) * noise_field(rng, image.shape, rng.uniform(1, 3))[..., None]
     _, jpeg = cv2.imencode(".jpg", _to_bytes(image), [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 96))])
     return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.uint8)
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, PositiveFloat
 
-from crackdist.datasets.augment import AugmentSettings, cut_view, restyle
+from crackdist.datasets.augment import AugmentSettings, cut_view, overlay, restyle
 from crackdist.datasets.cache import CachedPhoto, CachedSet
 from crackdist.datasets.drawing import Floats, Random, log_uniform
 from crackdist.errors import InputError
@@ -51,26 +51,36 @@ class Crops:
     def __getitem__(self, index: int) -> Crop:
         rng = np.random.default_rng([self._seed, index])
         settings = self._settings
-        set_index = int(rng.choice(len(self._sets), p=self._set_odds))
-        is_centre_line = self._is_centre_line[set_index]
-        photo, centre_xy = self._choose_place(rng, set_index)
-        zoom = self._choose_zoom(rng, photo, is_centre_line)
-        centre_xy = centre_xy + rng.uniform(-0.35, 0.35, 2) * settings.side_px / (zoom or 1)
-        rgb, label = cut_view(rng, photo.pixels(), centre_xy, settings.side_px, zoom)
+        rgb, label, is_centre_line = self._view(rng, settings.crack_share)
+        if rng.random() < settings.augment.overlay_share:
+            other_rgb, other_label, may_hide_cracks = self._view(rng, crack_share=0)
+            if not (other_label.any() or may_hide_cracks):
+                rgb = overlay(rng, rgb, other_rgb)
         weight = np.ones_like(label)
         if is_centre_line and settings.centre_line_tolerance_px:
             label, weight = _tolerate_width(label, settings.centre_line_tolerance_px)
-        rgb, drawn = restyle(rng, rgb, bool(label.any()), settings.augment)
-        label = label if drawn is None else drawn
+        rgb, label = restyle(rng, rgb, label, settings.augment)
         centre_line = thin_framed(framed(label > 0.5))[1:-1, 1:-1]
         return Crop(
             rgb=rgb, label=label, weight=weight, centre_line=centre_line, seed=int(rng.integers(2**31))
         )
 
-    def _choose_place(self, rng: Random, set_index: int) -> tuple[CachedPhoto, NDArray[Any]]:
+    def _view(self, rng: Random, crack_share: float) -> tuple[NDArray[np.uint8], Floats, bool]:
+        """Pixels, their label, and whether that is a centre line."""
+        side_px = self._settings.side_px
+        set_index = int(rng.choice(len(self._sets), p=self._set_odds))
+        is_centre_line = self._is_centre_line[set_index]
+        photo, centre_xy = self._choose_place(rng, set_index, crack_share)
+        zoom = self._choose_zoom(rng, photo, is_centre_line)
+        centre_xy = centre_xy + rng.uniform(-0.35, 0.35, 2) * side_px / (zoom or 1)
+        return *cut_view(rng, photo.pixels(), centre_xy, side_px, zoom), is_centre_line
+
+    def _choose_place(
+        self, rng: Random, set_index: int, crack_share: float
+    ) -> tuple[CachedPhoto, NDArray[Any]]:
         photos, hard_counts = self._sets[set_index].photos, self._hard_counts[set_index]
         photo = photos[rng.choice(len(photos), p=self._photo_odds[set_index])]
-        if rng.random() < self._settings.crack_share and len(photo.crack_spots_xy):
+        if rng.random() < crack_share and len(photo.crack_spots_xy):
             return photo, rng.choice(photo.crack_spots_xy)
         if rng.random() < self._settings.hard_share and hard_counts.any():
             photo = photos[rng.choice(len(photos), p=_odds(np.sqrt(hard_counts)))]

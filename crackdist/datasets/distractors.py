@@ -21,11 +21,12 @@ from crackdist.datasets.drawing import (
     stroke,
     walk,
 )
+from crackdist.datasets.weathering import weather
 
 
 def draw_distractor(rng: Random, image: Floats, has_cracks: bool) -> None:
     """Most marks let a crack show through. Those that would hide one go only on sound surfaces."""
-    marks = [_joints, _joints, _joints, _grain, _scribble, _writing, _stain_edge, _holes]
+    marks = [_joints, _joints, _joints, _grain, _scribble, _writing, _stain_edge, _holes, _leak]
     if not has_cracks:
         marks += [_cables, _foliage, *[_darkness_beyond] * 5]
     marks[rng.integers(len(marks))](rng, image)
@@ -70,6 +71,15 @@ def _joints(rng: Random, image: Floats) -> None:
         if rng.random() < 0.5:
             far_side = blur(np.clip(across_px, 0, 1), softness_px)
             shade(image, far_side, log_uniform(rng, 0.35, 1.4) * rng.uniform(0.92, 1.08, 3))
+        if rng.random() < 0.15:
+            weather(rng, image, lines)
+
+
+def _leak(rng: Random, image: Floats) -> None:
+    """The stains of a crack with no crack in them: from a tie hole, or down a drip's smooth trail."""
+    length_px = rng.uniform(5, 30) if rng.random() < 0.4 else rng.uniform(150, 600)
+    path_xy = _smooth_path(rng, image, log_uniform(rng, 0.003, 0.03), length_px)
+    weather(rng, image, stroke(image.shape, path_xy, log_uniform(rng, 2, 20)))
 
 
 def _grain(rng: Random, image: Floats) -> None:
@@ -88,7 +98,10 @@ def _smooth_path(rng: Random, image: Floats, bend_rad: float, length_px: float) 
 
 
 def _ink(rng: Random) -> NDArray[np.float64]:
-    return np.full(3, rng.uniform(0.1, 0.6)) if rng.random() < 0.55 else rng.uniform(0.1, 1.1, 3)
+    kind = rng.random()
+    if kind < 0.1:  # chalk
+        return np.full(3, rng.uniform(1.15, 1.6))
+    return np.full(3, rng.uniform(0.1, 0.6)) if kind < 0.6 else rng.uniform(0.1, 1.1, 3)
 
 
 def _scribble(rng: Random, image: Floats) -> None:

@@ -51,6 +51,8 @@ def draw_crack(
         coverage = label * (1 + rng.uniform(0.03, 0.15) * noise_field(rng, image.shape, rng.uniform(3, 9)))
     softened = blur(coverage, rng.uniform(0.5, 1.0) + rng.random() * width_px / 60)
     fading = 0.02 if clean_break else rng.uniform(0.05, 0.35 if width_px < 4 else 0.15)
+    if width_px < 4 and rng.random() < 0.4:  # paint and dust close a hairline for short stretches
+        softened *= np.clip(1.2 + 0.8 * noise_field(rng, image.shape, rng.uniform(4, 18)), 0, 1.5)
     shade(image, patchy(rng, softened, fading), 1 - darkness)
     return label
 

@@ -7,13 +7,21 @@ from crackdist.datasets.augment import AugmentSettings
 from crackdist.datasets.cache import cache_photos
 from crackdist.datasets.crops import Crops, CropSettings
 from crackdist.datasets.synthetic import draw_photo
+from crackdist.datasets.weathering import weather
 from crackdist.errors import InputError
 from crackdist.segment.torch_backend import network_segmenter
 from crackdist.training.mining import mine_false_alarms
 from tests.support.models import dark_line_network
 
 GEOMETRY_ONLY = AugmentSettings(gamma=1, colour_share=0, camera_share=0, enlarge_share=0.2)
-EVERYTHING = AugmentSettings(camera_share=1, enlarge_share=0.3, distractor_share=1, drawn_crack_share=0.7)
+EVERYTHING = AugmentSettings(
+    camera_share=1,
+    enlarge_share=0.3,
+    distractor_share=1,
+    drawn_crack_share=0.7,
+    weathered_share=0.5,
+    overlay_share=0.5,
+)
 
 
 @dataclass
@@ -81,6 +89,32 @@ def test_hard_crops_land_on_false_alarms_and_not_on_cracks(tmp_path):
         [mined], CropSettings(side_px=64, crack_share=0, hard_share=1, augment=GEOMETRY_ONLY), seed=0
     )
     assert all(crops[index]["rgb"].min() < 50 and not crops[index]["label"].any() for index in range(20))
+
+
+def test_an_overlay_brings_marks_but_never_an_unlabelled_crack(tmp_path):
+    augment = GEOMETRY_ONLY.model_copy(update={"overlay_share": 1, "warp_share": 0, "enlarge_share": 0})
+
+    def marked_count(photo):
+        crops = crops_of(photo, tmp_path, crack_share=1, augment=augment)
+        return sum(
+            (crop["rgb"][crop["label"] == 0] < 150).any() for crop in map(crops.__getitem__, range(200))
+        )
+
+    assert marked_count(LinePhoto()) == 0 < marked_count(LinePhoto(with_square=True))
+
+
+@pytest.mark.parametrize("line_px", [2, 9, 40])
+def test_a_weathered_crack_stays_darker_than_its_banks(line_px):
+    rgb, mask = LinePhoto((200, 96), line_px).read()
+    banks = (np.roll(mask, 1, axis=0) | np.roll(mask, -1, axis=0)) & ~mask
+    changes = []
+    for seed in range(30):
+        image = rgb.astype(np.float32)
+        weather(np.random.default_rng(seed), image, mask.astype(np.float32))
+        assert image[mask].mean() < 0.9 * image[banks].mean()
+        changes.append((image - rgb)[banks].mean(axis=0))
+    red, _, blue = np.transpose(changes)
+    assert (blue > 5).any() and (blue < red - 30).any() and (red < -50).any()  # lime, rust and damp
 
 
 def test_set_weights_must_name_the_folders(tmp_path):
