@@ -18,7 +18,7 @@ import psutil
 class Timing:
     seconds: float
     cpu_seconds: float
-    worker_mb: float  # the peak of the largest process that the command started
+    worker_mb: float  # the peak of the largest process that the command started, with its Ray actor's
 
 
 def time_command(*arguments: object) -> Timing:
@@ -31,7 +31,7 @@ def time_command(*arguments: object) -> Timing:
         while run.returncode is None:
             with contextlib.suppress(psutil.Error, OSError):
                 peak_bytes = max(
-                    [peak_bytes, *map(_peak_bytes, psutil.Process(run.pid).children(recursive=True))]
+                    [peak_bytes, *map(_worker_bytes, psutil.Process(run.pid).children(recursive=True))]
                 )
             with contextlib.suppress(subprocess.TimeoutExpired):
                 run.wait(0.3)
@@ -58,6 +58,12 @@ def time_usual_stack(engine: str, photo: Path, mask: Path) -> float:
 def _children_cpu_s() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
+
+
+def _worker_bytes(process: psutil.Process) -> int:
+    parent = process.parent()
+    in_actor = parent is not None and parent.name().startswith("ray::")
+    return _peak_bytes(process) + (_peak_bytes(parent) if in_actor else 0)
 
 
 def _peak_bytes(process: psutil.Process) -> int:
