@@ -23,12 +23,14 @@ from crackdist.datasets.drawing import (
 )
 from crackdist.datasets.weathering import weather
 
+_WAX_GAINS = ((0.35, 0.45, 0.7), (0.4, 0.42, 0.58), (0.9, 0.35, 0.35), (1.2, 1.05, 0.4), (0.4, 0.4, 0.4))
+
 
 def draw_distractor(rng: Random, image: Floats, has_cracks: bool) -> None:
     """Most marks let a crack show through. Those that would hide one go only on sound surfaces."""
-    marks = [_joints, _joints, _joints, _grain, _scribble, _writing, _stain_edge, _holes, _leak]
+    marks = [*[_joints] * 3, *[_crayon] * 2, _grain, _scribble, _writing, _stain_edge, _holes, _leak]
     if not has_cracks:
-        marks += [_cables, _foliage, *[_darkness_beyond] * 5]
+        marks += [_cables, _foliage, _hollow, *[_darkness_beyond] * 4]
     marks[rng.integers(len(marks))](rng, image)
 
 
@@ -105,12 +107,26 @@ def _ink(rng: Random) -> NDArray[np.float64]:
 
 
 def _scribble(rng: Random, image: Floats) -> None:
-    """Pen, crayon and spray paint: smooth curves of even width."""
+    """Pen and spray paint: smooth curves of even width."""
     ink, width_px = _ink(rng), log_uniform(rng, 2, 45)
     for _ in range(rng.integers(1, 3)):
         path_xy = _smooth_path(rng, image, log_uniform(rng, 0.02, 0.2), rng.uniform(100, 600))
         line = blur(stroke(image.shape, path_xy, width_px), rng.uniform(0.5, 0.8 + width_px / 6))
         shade(image, line * (1 + rng.uniform(0, 0.3) * noise_field(rng, image.shape, 2)), ink)
+
+
+def _crayon(rng: Random, image: Floats) -> None:
+    """An inspector's ticks and figures. Wax catches only on the grain, so it is as ragged as a crack."""
+    width_px, strokes = log_uniform(rng, 3, 16), np.zeros(image.shape[:2], np.float32)
+    for _ in range(rng.integers(1, 5)):
+        bend_rad = rng.choice([0.01, log_uniform(rng, 0.04, 0.3)])
+        path_xy = _smooth_path(rng, image, bend_rad, rng.uniform(50, 300))
+        strokes = np.maximum(strokes, stroke(image.shape, path_xy, width_px))
+    grain = rng.uniform(0.1, 0.3) * noise_field(rng, image.shape, rng.uniform(2.5, 6))
+    pressed = blur(strokes, 0.5 + width_px / 6)
+    wax = np.clip(1.6 * pressed - 0.5 + 1.5 * grain, 0, 1) * np.clip(4 * pressed, 0, 1)
+    gains = np.array(_WAX_GAINS[rng.integers(len(_WAX_GAINS))]) * rng.uniform(0.8, 1.2, 3)
+    shade(image, blur(wax, rng.uniform(0.5, 1.2)), gains ** rng.uniform(0.6, 1.4))
 
 
 def _writing(rng: Random, image: Floats) -> None:
@@ -145,6 +161,16 @@ def _holes(rng: Random, image: Floats) -> None:
         cv2.ellipse(rims, centre, axes, turn_deg, 0, rng.uniform(150, 360), 1.0, int(rng.integers(1, 6)))
     holes = roughen(rng, np.maximum(floors, rims), rng.uniform(0, 1.5), 8)
     shade(image, patchy(rng, blur(holes, 1.0), 0.2), rng.uniform(0.15, 0.6))
+
+
+def _hollow(rng: Random, image: Floats) -> None:
+    """A recess or a deep shadow: as dark and as ragged as a wide crack, but it leads nowhere."""
+    (x0, y0), radius_px = random_point(rng, image.shape), rng.uniform(20, 75)
+    y, x = np.ogrid[: image.shape[0], : image.shape[1]]
+    inside_px = radius_px - np.hypot(x - x0, (y - y0) * log_uniform(rng, 0.7, 1.4)).astype(np.float32)
+    for grain_px in (radius_px, radius_px / 3, 6):
+        inside_px += rng.uniform(0.05, 0.3) * grain_px * noise_field(rng, image.shape, grain_px)
+    shade(image, blur(np.clip(inside_px, 0, 1), log_uniform(rng, 0.6, 4)), log_uniform(rng, 0.06, 0.45))
 
 
 def _cables(rng: Random, image: Floats) -> None:
