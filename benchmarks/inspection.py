@@ -5,6 +5,7 @@ python -m benchmarks.inspection PHOTO...
 
 import argparse
 import itertools
+import math
 import tempfile
 import time
 from pathlib import Path
@@ -13,7 +14,7 @@ import cv2
 import numpy as np
 
 from benchmarks.timing import Timing, copy_photos, time_command, time_usual_stack
-from crackdist.imaging.decode import decode_photo
+from crackdist.imaging.decode import decode_photo, read_size_wh
 from crackdist.machine import usable_cores
 
 _run_numbers = itertools.count()
@@ -44,7 +45,16 @@ def show(what: str, seconds: float, ratio: str = "", worker_mb: float | None = N
     print(f"| {what} | {seconds:.2f} | {ratio} | {f'{worker_mb:.0f}' if worker_mb else ''} |", flush=True)
 
 
+def refuse_mixed_sizes(photos: list[Path]) -> None:
+    """The usual stack is timed on the first photo alone, so smaller others would flatter the ratio."""
+    first, *others = (math.prod(read_size_wh(photo.read_bytes(), photo.name)) for photo in photos)
+    for photo, pixels in zip(photos[1:], others, strict=True):
+        if not math.isclose(pixels, first, rel_tol=0.02):
+            raise SystemExit(f"{photo} is not the size of {photos[0]}. Give photos of one size.")
+
+
 def compare(photos: list[Path], scratch: Path) -> None:
+    refuse_mixed_sizes(photos)
     cores = usable_cores()
     one = copy_photos(photos, scratch / "one", 1)
     short, long = (copy_photos(photos, scratch / str(each), each * cores) for each in (1, 7))
