@@ -101,22 +101,29 @@ def test_a_trial_of_two_workers_starts_after_another_was_stopped_early(ray_head,
 
 def test_a_killed_search_resumes_and_its_recipe_is_the_best_trials(ray_head, data, tmp_path):
     out = tmp_path / "search"
-    recipe = tiny_recipe("pointrend", max_steps=8, search={"concurrent_trials": 1, "reduction_factor": 100})
+    search = {"concurrent_trials": 1, "reduction_factor": 100}
+    recipe = tiny_recipe("pointrend", max_steps=8, objective="ap", search=search)  # IoU would still be 0
     command = [sys.executable, "-m", "crackdist", "tune", *options(tmp_path, data, out, recipe)]
     command += ["--address", ray_head.address, "--trials", "3"]
+
+    def recorded_trials():
+        record = StudyRecord.read(Location.parse(out / "study.json"))
+        return record.trials if record else []
+
     with subprocess.Popen(command, env=ray_head.environment) as process:
-        wait_until(lambda: (out / "trials/001/run.json").exists() or process.poll() is not None, 300)
+        wait_until(lambda: len(recorded_trials()) > 1 or process.poll() is not None, 300)
         process.kill()
-    before = StudyRecord.read(Location.parse(out / "study.json")).trials
+    before = recorded_trials()
     assert before[0].ended
 
     subprocess.run(command, env=ray_head.environment, timeout=300, check=True)
-    after = StudyRecord.read(Location.parse(out / "study.json")).trials
+    after = recorded_trials()
     assert [trial.ended for trial in after] == [True] * 3
     assert (after[0], after[1].params) == (before[0], before[1].params)
     best = pd.read_csv(out / "trials.csv").iloc[0]
     settings = resolve_settings(read_recipe(out / "recipe.yaml"))
-    assert best.iou == pytest.approx(max(trial.score for trial in after))
+    assert len({trial.score for trial in after}) > 1
+    assert best.ap == pytest.approx(max(trial.score for trial in after))
     assert settings.optimiser.learning_rate == pytest.approx(best["optimiser.learning_rate"])
     assert (
         read_model(out).info.interval
