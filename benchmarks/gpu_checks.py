@@ -18,9 +18,9 @@ import torch
 
 import crackdist
 from benchmarks.timing import copy_photos, time_usual_stack
-from crackdist.datasets.synthetic import draw_photo
+from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.imaging.decode import decode_photo
-from crackdist.imaging.masks import encode_mask
+from crackdist.masks.files import encode_mask
 from crackdist.models.files import ModelFile, read_model
 from crackdist.models.networks import load_network
 from crackdist.segment.segmenter import Segmenter, open_segmenter, prepare_model, resolve_device

@@ -9,7 +9,7 @@ from itertools import product
 import crackdist
 from crackdist.datasets.labelled import find_labelled_set
 from crackdist.models.files import read_model
-from crackdist.training.interval_counts import count_intervals
+from crackdist.tuning.interval_counts import count_intervals
 
 ALPHAS = (0.2, 0.3, 0.4)
 BETAS = (0.6, 0.7, 0.8)

@@ -14,15 +14,15 @@ import numpy as np
 import simplejpeg
 
 from crackdist import export, write_report
-from crackdist.datasets.synthetic import draw_photo
+from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.imaging.decode import decode_photo
 from crackdist.imaging.photo import PhotoMetadata
 from crackdist.measure.cracks import Measurement, MeasureSettings, measure_cracks
 from crackdist.models.files import read_model
-from crackdist.report.pictures import PICTURES_FOLDER, draw_pictures, store_pictures
 from crackdist.segment.segmenter import Segmenter, open_segmenter, prepare_model
 from crackdist.storage import Location
-from crackdist.survey.tables import CENTRE_LINE_PX_PER_PART
+from crackdist.store.pictures import PICTURES_FOLDER, draw_pictures, store_pictures
+from crackdist.store.tables import CENTRE_LINE_PX_PER_PART
 from tests.support.browser import launched_chromium
 from tests.support.results import Shot, write_results
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 from crackdist.errors import CrackdistError, InputError
 
 if TYPE_CHECKING:
-    from crackdist.report.export import export
+    from crackdist.api.demo import demo
+    from crackdist.api.inspect import inspect
+    from crackdist.evaluation.scoring import evaluate
+    from crackdist.exports.formats import export
     from crackdist.report.page import write_report
-    from crackdist.survey.demo import demo
-    from crackdist.survey.run import inspect
-    from crackdist.training.evaluation import evaluate
-    from crackdist.training.interval_search import tune_interval
     from crackdist.training.run import train
-    from crackdist.training.tuning import tune
+    from crackdist.tuning.interval_search import tune_interval
+    from crackdist.tuning.run import tune
 
 __version__ = "0.1.0"
 
@@ -32,13 +32,13 @@ __all__ = [
 
 # Loaded on first use, so that inspecting never pays for importing torch.
 _HOME_OF = {
-    "demo": "survey.demo",
-    "evaluate": "training.evaluation",
-    "export": "report.export",
-    "inspect": "survey.run",
+    "demo": "api.demo",
+    "evaluate": "evaluation.scoring",
+    "export": "exports.formats",
+    "inspect": "api.inspect",
     "train": "training.run",
-    "tune": "training.tuning",
-    "tune_interval": "training.interval_search",
+    "tune": "tuning.run",
+    "tune_interval": "tuning.interval_search",
     "write_report": "report.page",
 }
 

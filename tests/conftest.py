@@ -27,6 +27,7 @@ settings.load_profile("seeded")
 pytest_plugins = [
     "tests.support.browser",
     "tests.support.models",
+    "tests.support.reports",
     "tests.support.s3",
     "tests.support.surveys",
     "tests.support.ray_cluster",

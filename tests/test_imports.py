@@ -44,7 +44,7 @@ def test_the_command_line_loads_nothing_heavy():
 
 def test_the_bundled_model_runs_on_a_cpu_without_torch():
     loaded = modules_loaded_by(
-        "import numpy, crackdist.survey.run, crackdist.measure.cracks\n"
+        "import numpy, crackdist.api.inspect, crackdist.measure.cracks\n"
         "from crackdist.segment.segmenter import open_segmenter, prepare_model, read_model\n"
         "open_segmenter(prepare_model(read_model(), 'cpu'), 1).probability(numpy.zeros((9, 9, 3), 'uint8'))"
     )

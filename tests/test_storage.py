@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from crackdist import s3
 from crackdist.errors import AccessError, InputError, StorageError
-from crackdist.storage import UNKNOWN_VERSION, Location, in_threads
+from crackdist.storage import UNKNOWN_VERSION, Location, in_threads, s3
 
 
 @pytest.fixture(params=["local", "s3"])

@@ -13,10 +13,10 @@ def demo(
     ] = "crackdist-demo",
 ) -> None:
     """Draw a small survey, inspect it and print its cracks."""
+    from crackdist.api.demo import demo as run_demo
     from crackdist.storage import Location
-    from crackdist.survey.closing import closing_text
-    from crackdist.survey.demo import demo as run_demo
-    from crackdist.survey.results import read_table
+    from crackdist.store.results import read_table
+    from crackdist.survey.summary_text import closing_text
 
     summary = run_demo(out, progress=True)
     cracks = read_table(Location.parse(out), "cracks", _COLUMNS).to_pandas()

@@ -57,7 +57,7 @@ def evaluate(
     device: Device = "auto",
 ) -> None:
     """Score a model on labelled photos."""
-    from crackdist.training.evaluation import evaluate
+    from crackdist.evaluation.scoring import evaluate
 
     result = evaluate(data, model, split, out, crack_value=crack_value, guidance=guidance, device=device)
     for warning in result["warnings"]:

@@ -17,7 +17,7 @@ def export(
     ] = "csv",
 ) -> None:
     """Write the results to DIR/export as CSV, GeoJSON or DXF."""
-    from crackdist.report.export import export
+    from crackdist.exports.formats import export
 
     files, notes = export(result_dir, format)
     for file in files[:_FILES_NAMED]:

@@ -71,10 +71,10 @@ def inspect(
 ) -> None:
     """Find and measure the cracks in photos. A rerun does only what is new or changed."""
     options = {**locals(), "forget": forget or ()}
-    from crackdist.survey.run import inspect
+    from crackdist.api.inspect import inspect
 
     summary = inspect(**options, progress=True)
-    from crackdist.survey.closing import closing_text
+    from crackdist.survey.summary_text import closing_text
 
     print(closing_text(summary))
     raise typer.Exit(summary.exit_status)

@@ -32,7 +32,7 @@ def tune_interval(
     device: Device = "auto",
 ) -> None:
     """Find a trained point-rendering model's best interval on val, without training."""
-    from crackdist.training.interval_search import tune_interval
+    from crackdist.tuning.interval_search import tune_interval
 
     search = tune_interval(
         data,

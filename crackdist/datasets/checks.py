@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from crackdist.datasets.labelled import LabelledPhoto, LabelledSet
 from crackdist.datasets.labels import MaskLabel
-from crackdist.datasets.layout import some
-from crackdist.datasets.names import SPLITS
+from crackdist.datasets.layouts.folder import some
+from crackdist.datasets.layouts.names import SPLITS
 from crackdist.errors import InputError
 from crackdist.machine import usable_cores
 

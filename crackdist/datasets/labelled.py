@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crackdist.datasets.labels import DrawnLabel, MaskLabel
-from crackdist.datasets.layout import Entry, read_layout, some
-from crackdist.datasets.polygons import ClassNames, choose_cracks
+from crackdist.datasets.layouts.folder import Entry, read_layout, some
+from crackdist.datasets.layouts.polygons import ClassNames, choose_cracks
 from crackdist.errors import InputError
 from crackdist.imaging.decode import DECODING_VERSION, Photo, decode_photo
 from crackdist.storage import Location, PathLike

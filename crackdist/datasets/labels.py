@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from crackdist.datasets.pairing import is_stone_outline
-from crackdist.datasets.polygons import ClassNames, Drawing
+from crackdist.datasets.layouts.pairing import is_stone_outline
+from crackdist.datasets.layouts.polygons import ClassNames, Drawing
 from crackdist.errors import InputError
 from crackdist.imaging.decode import decode_photo, read_raster
-from crackdist.imaging.mask_values import find_crack_pixels
-from crackdist.imaging.masks import BlankMask, decode_mask, fit_mask
 from crackdist.imaging.photo import Photo
+from crackdist.masks.files import BlankMask, decode_mask, fit_mask
+from crackdist.masks.values import find_crack_pixels
 from crackdist.storage import Location
 
 _MAX_STONE_CRACK_SHARE = 0.1

@@ -1,1 +1,1 @@
-"""Bytes to upright RGB pixels, with metadata and scale."""
+"""Bytes to upright RGB pixels, with their metadata."""

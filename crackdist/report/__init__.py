@@ -1,1 +1,1 @@
-"""The HTML report, its pictures and the exports."""
+"""The HTML report."""

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from crackdist.report.scripts import as_json, as_script, as_text, key_of, stored_scripts
-from crackdist.report.tables import PhotoCracks, json_ready, read_photo_cracks
 from crackdist.storage import Location, in_threads
+from crackdist.store.scripts import as_json, as_script, as_text, key_of, stored_scripts
+from crackdist.store.views import PhotoCracks, json_ready, read_photo_cracks
 
 DETAILS_FOLDER = "report/details"
 _LAYOUT_VERSION = 1  # raise it when the files' content changes, or old ones would be kept

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from crackdist.report.tables import is_upper_bound
-from crackdist.survey.severity import SeverityScheme
+from crackdist.pipeline.severity import SeverityScheme
+from crackdist.store.views import is_upper_bound
 
 _ROUND_EDGES = np.round(np.outer(10.0 ** np.arange(-3, 6), [1, 1.5, 2, 3, 5, 7]).ravel(), 6)
 _MAX_BINS = 16

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crackdist import __version__
-from crackdist.report.tables import is_upper_bound
-from crackdist.survey.schemas import Row
-from crackdist.survey.severity import SeverityScheme
-from crackdist.survey.summary import Summary
+from crackdist.pipeline.severity import SeverityScheme
+from crackdist.store.schemas import Row
+from crackdist.store.summary import Summary
+from crackdist.store.views import is_upper_bound
 from crackdist.wording import counted
 
 STATISTIC_NAMES = {"mean": "mean width", "p95": "95th-percentile width", "max": "maximum width"}

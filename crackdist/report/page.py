@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from crackdist.pipeline.severity import SeverityScheme
 from crackdist.report.details import DETAILS_FOLDER, write_details
 from crackdist.report.histogram import width_histograms
 from crackdist.report.notes import STATISTIC_NAMES, method_facts, notes_for, setting_facts
-from crackdist.report.pictures import stored_pictures
-from crackdist.report.scripts import as_json, key_of, remove_scripts, stored_scripts
-from crackdist.report.tables import finished_run, is_upper_bound, json_ready
 from crackdist.storage import Location, PathLike, in_threads
-from crackdist.survey.results import list_parts, read_part, read_table
-from crackdist.survey.schemas import PHOTOS, Row
-from crackdist.survey.severity import SeverityScheme
-from crackdist.survey.summary import Summary
+from crackdist.store.pictures import stored_pictures
+from crackdist.store.results import list_parts, read_part, read_table
+from crackdist.store.schemas import PHOTOS, Row
+from crackdist.store.scripts import as_json, key_of, remove_scripts, stored_scripts
+from crackdist.store.summary import Summary
+from crackdist.store.views import finished_run, is_upper_bound, json_ready
 
 PAGE_FILE = "report/index.html"
 _STYLES = ["page", "photo", "charts", "print"]

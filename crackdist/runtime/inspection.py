@@ -16,12 +16,12 @@ import ray.data
 from ray.data.exceptions import ExecutionTimeoutError
 
 from crackdist.errors import CrackdistError, InputError
+from crackdist.execution.engines import WORTH_STARTING_SECONDS, local_worker_count, threads_per_worker
+from crackdist.execution.job import Batch, Job, estimate_core_seconds
+from crackdist.execution.worker import Outcome, Worker
 from crackdist.runtime.startup import cluster_capacity
-from crackdist.s3 import endpoint_variables
 from crackdist.segment.segmenter import Device, resolve_device
-from crackdist.survey.engines import WORTH_STARTING_SECONDS, local_worker_count, threads_per_worker
-from crackdist.survey.job import Batch, Job, estimate_core_seconds
-from crackdist.survey.worker import Outcome, Worker
+from crackdist.storage.s3 import endpoint_variables
 
 _MOST_BLOCKS = 5000  # each costs the driver a few milliseconds before any work starts
 _MOST_SETBACKS = 3  # rounds that end in an error, or finish no batch

@@ -21,13 +21,12 @@ from ray.train.v2.torch.torch_trainer import TorchTrainer
 from ray.util.queue import Queue
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from crackdist import s3
 from crackdist.errors import CrackdistError, InputError
 from crackdist.runtime.train_placement import Capacity, Placement, place
-from crackdist.storage import Location
+from crackdist.storage import Location, s3
 from crackdist.training.cache_folder import make_cache, remove_cache
+from crackdist.training.distributed import is_first_worker
 from crackdist.training.loop import Diverged, Job, Report, train_loop
-from crackdist.training.pooling import is_first_worker
 from crackdist.training.records import Progress
 from crackdist.wording import counted
 

@@ -16,7 +16,6 @@ from ray.tune.integration.ray_train import TuneReportCallback
 from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search.optuna import OptunaSearch
 
-from crackdist import s3
 from crackdist.errors import CrackdistError
 from crackdist.runtime.train import (
     cache_removed_after,
@@ -27,10 +26,11 @@ from crackdist.runtime.train import (
     scratch_folder,
 )
 from crackdist.runtime.train_placement import Capacity, Placement, place
+from crackdist.storage import s3
 from crackdist.training.loop import Diverged, Job, train_loop
 from crackdist.training.records import Progress
-from crackdist.training.search import Range, own_params
-from crackdist.training.study import Study, Trial, trial_job
+from crackdist.tuning.search import Range, own_params
+from crackdist.tuning.study import Study, Trial, trial_job
 
 _MAX_TRIAL_RESTARTS = 2
 _RANDOM_TRIALS = 5  # before Optuna starts to learn from results

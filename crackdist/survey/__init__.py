@@ -1,1 +1,1 @@
-"""One photo to rows, and the store that keeps them."""
+"""Planning and running one inspection of a source."""

@@ -8,10 +8,10 @@ from pathlib import PurePosixPath
 from crackdist.errors import InputError
 from crackdist.imaging.decode import is_photo_name
 from crackdist.storage import FileInfo, Location
-from crackdist.survey.ownership import LOCK_FILE
-from crackdist.survey.results import SUMMARY_FILE
-from crackdist.survey.state import STATE_FILE
-from crackdist.survey.tables import OWN_FOLDERS
+from crackdist.store.ownership import LOCK_FILE
+from crackdist.store.results import SUMMARY_FILE
+from crackdist.store.state import STATE_FILE
+from crackdist.store.tables import OWN_FOLDERS
 
 _WRITTEN_NAMES = (*OWN_FOLDERS, STATE_FILE, SUMMARY_FILE, LOCK_FILE)
 # Previews and deleted files, as cameras, desktops and network drives leave them.

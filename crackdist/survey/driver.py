@@ -8,24 +8,24 @@ from datetime import UTC, datetime
 from typing import Any
 
 from crackdist.errors import CrackdistError, InputError
+from crackdist.execution.engines import open_engine
+from crackdist.execution.isolation import Helper
+from crackdist.execution.job import Job, Task, make_batches
 from crackdist.models.files import read_model
 from crackdist.report.page import PAGE_FILE, refresh_report, write_report
-from crackdist.report.pictures import remove_unused_pictures
 from crackdist.runtime.startup import inside_cluster, refuse_job_copy
 from crackdist.segment.segmenter import prepare_model, resolve_device
 from crackdist.storage import Location
+from crackdist.store.ownership import Owner, own
+from crackdist.store.pictures import remove_unused_pictures
+from crackdist.store.results import SUMMARY_FILE
+from crackdist.store.settings import choose_options, make_settings
+from crackdist.store.state import STATE_FILE, state_for
+from crackdist.store.summary import ModelFacts, Summary, Throughput
+from crackdist.store.tables import MASKS_FOLDER, Published, Tables
 from crackdist.survey.discovery import Source, add_masks, as_text, find_photos
-from crackdist.survey.engines import open_engine
-from crackdist.survey.helper import Helper
-from crackdist.survey.job import Job, Task, make_batches
-from crackdist.survey.ownership import Owner, own
 from crackdist.survey.plan import describe_tasks, plan_work
 from crackdist.survey.progress import progress_display
-from crackdist.survey.results import SUMMARY_FILE
-from crackdist.survey.settings import choose_options, make_settings
-from crackdist.survey.state import STATE_FILE, state_for
-from crackdist.survey.summary import ModelFacts, Summary, Throughput
-from crackdist.survey.tables import MASKS_FOLDER, Published, Tables
 from crackdist.survey.totals import add_totals
 
 

@@ -4,17 +4,17 @@ import json
 from dataclasses import dataclass
 
 from crackdist.errors import InputError
+from crackdist.execution.job import Task, content_hash
 from crackdist.imaging.decode import DECODING_VERSION
-from crackdist.imaging.scale import SCALE_VERSION
 from crackdist.measure.cracks import MEASURING_VERSION
-from crackdist.report.pictures import stored_pictures
+from crackdist.scale.sources import SCALE_VERSION
 from crackdist.storage import FileInfo, Location, in_threads
+from crackdist.store.pictures import stored_pictures
+from crackdist.store.rows import PASSING, UNMEASURABLE
+from crackdist.store.schemas import Row
+from crackdist.store.settings import Settings
+from crackdist.store.tables import Tables, mask_name
 from crackdist.survey.discovery import Source
-from crackdist.survey.job import Task, content_hash
-from crackdist.survey.rows import PASSING, UNMEASURABLE
-from crackdist.survey.schemas import Row
-from crackdist.survey.settings import Settings
-from crackdist.survey.tables import Tables, mask_name
 
 _LARGEST_REREAD_BYTES = 200 * 2**20  # sixteen are read at a time; a larger one is left to a worker
 
@@ -31,7 +31,7 @@ def describe_tasks(
     """A task for every photo, and the rows of the scale table that match none."""
     table = None
     if settings.scale_table:
-        from crackdist.imaging.scale_table import read_scale_table
+        from crackdist.scale.table import read_scale_table
 
         try:
             data = Location(settings.scale_table).read_bytes()

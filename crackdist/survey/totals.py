@@ -4,12 +4,12 @@ from collections import Counter
 from datetime import datetime
 
 from crackdist.storage import Location
+from crackdist.store.results import read_table
+from crackdist.store.rows import PASSING
+from crackdist.store.schemas import Row
+from crackdist.store.summary import Counts, Failure, Summary
+from crackdist.store.tables import Published
 from crackdist.survey.discovery import Source
-from crackdist.survey.results import read_table
-from crackdist.survey.rows import PASSING
-from crackdist.survey.schemas import Row
-from crackdist.survey.summary import Counts, Failure, Summary
-from crackdist.survey.tables import Published
 
 
 def add_totals(

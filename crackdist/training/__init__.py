@@ -1,1 +1,1 @@
-"""Settings, losses, the training loop and evaluation."""
+"""Settings, losses and the training loop."""

@@ -8,9 +8,9 @@ import cv2
 import torch
 from torch.utils.data import DataLoader
 
-from crackdist.datasets.crops import Crops
+from crackdist.datasets.crops.stream import Crops
 from crackdist.machine import usable_cores
-from crackdist.training.pooling import own_share
+from crackdist.training.distributed import own_share
 from crackdist.training.settings import TrainSettings
 
 _MAX_LOADER_PROCESSES = 12

@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field, NonNegativeFloat
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from crackdist.datasets.crops import Crop
+from crackdist.datasets.crops.stream import Crop
 from crackdist.models.base import CrackNetwork
-from crackdist.training.pooling import pooled_sums
+from crackdist.training.distributed import pooled_sums
 
 _BACKGROUND_LABEL = 0.05  # labels up to here are background; from here to η they go unscored
 

@@ -10,13 +10,13 @@ from timm.layers import convert_sync_batchnorm
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from crackdist.datasets.crops import Crop
+from crackdist.datasets.crops.stream import Crop
 from crackdist.models.base import CrackNetwork
 from crackdist.models.pointrend import PointRend
 from crackdist.training.crackformer_loss import CrackFormerLoss
+from crackdist.training.distributed import worker_count
 from crackdist.training.optimisers import build_optimisers, learning_rate
 from crackdist.training.pointrend_loss import PointRendLoss
-from crackdist.training.pooling import worker_count
 from crackdist.training.settings import Precision, TrainSettings
 
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from crackdist.datasets.cache import CachedSet
-from crackdist.datasets.crops import Crops
+from crackdist.datasets.crops.cache import CachedSet
+from crackdist.datasets.crops.stream import Crops
 from crackdist.datasets.labelled import LabelledSet
 from crackdist.errors import CrackdistError
 from crackdist.models.files import ModelFile, ModelInfo
@@ -20,11 +20,11 @@ from crackdist.segment.torch_backend import network_segmenter
 from crackdist.storage import Location
 from crackdist.training.batches import batches
 from crackdist.training.curves import Curves, open_curves
+from crackdist.training.distributed import is_first_worker
 from crackdist.training.folder import Notes, RunFolder
 from crackdist.training.learner import Learner
 from crackdist.training.optimisers import learning_rate
 from crackdist.training.photos import cache_split, with_false_alarms
-from crackdist.training.pooling import is_first_worker
 from crackdist.training.recipes import full_recipe
 from crackdist.training.records import Progress, Scored
 from crackdist.training.settings import TrainSettings

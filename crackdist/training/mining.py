@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from crackdist.datasets.cache import CachedPhoto, CachedSet, sample_spots
+from crackdist.datasets.crops.cache import CachedPhoto, CachedSet, sample_spots
 from crackdist.measure.thinning import thin
 from crackdist.models.files import threshold_level
 from crackdist.segment.segmenter import Segmenter

@@ -5,14 +5,14 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from crackdist.datasets.cache import CachedSet, cache_photos
+from crackdist.datasets.crops.cache import CachedSet, cache_photos
 from crackdist.datasets.labelled import LabelledPhoto, LabelledSet, find_labelled_set
 from crackdist.errors import InputError
 from crackdist.segment.segmenter import Segmenter
 from crackdist.storage import Location, PathLike
 from crackdist.training.cache_folder import make_cache
+from crackdist.training.distributed import gather, own_share, worker_count
 from crackdist.training.mining import mine_false_alarms
-from crackdist.training.pooling import gather, own_share, worker_count
 
 Data = PathLike | Sequence[PathLike]
 

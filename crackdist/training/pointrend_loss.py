@@ -5,9 +5,9 @@ from pydantic import BaseModel, Field
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from crackdist.datasets.crops import Crop
+from crackdist.datasets.crops.stream import Crop
 from crackdist.models.pointrend import PointRend
-from crackdist.training.pooling import pooled_sums
+from crackdist.training.distributed import pooled_sums
 
 
 class PointRendLossSettings(BaseModel, frozen=True, extra="forbid"):

@@ -10,7 +10,7 @@ from crackdist.errors import InputError
 from crackdist.runtime.startup import inside_cluster, ray_is_installed, ray_session, refuse_job_copy
 from crackdist.segment.segmenter import resolve_device
 from crackdist.storage import Location, PathLike
-from crackdist.survey.ownership import own
+from crackdist.store.ownership import own
 from crackdist.training.cache_folder import remove_cache
 from crackdist.training.display import progress_display, speaker
 from crackdist.training.folder import RunFolder

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from crackdist.datasets.crops import CropSettings
+from crackdist.datasets.crops.stream import CropSettings
 from crackdist.models.files import Architecture
 from crackdist.training.crackformer_loss import CrackFormerLossSettings
 from crackdist.training.optimisers import OptimiserSettings

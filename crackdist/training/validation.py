@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from crackdist.datasets.cache import CachedPhoto, CachedSet
+from crackdist.datasets.crops.cache import CachedPhoto, CachedSet
 from crackdist.metrics.counts import Counts, count_photo
 from crackdist.metrics.overlay import draw_errors
 from crackdist.metrics.scores import mask_scores, score
 from crackdist.models.files import threshold_level
 from crackdist.segment.segmenter import Levels, Segmenter
-from crackdist.training.pooling import gather, is_first_worker, own_share
+from crackdist.training.distributed import gather, is_first_worker, own_share
 from crackdist.training.settings import Objective, TrainSettings
 
 SAMPLE_COUNT = 4

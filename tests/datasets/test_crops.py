@@ -3,11 +3,11 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from crackdist.datasets.augment import AugmentSettings
-from crackdist.datasets.cache import cache_photos
-from crackdist.datasets.crops import Crops, CropSettings
-from crackdist.datasets.synthetic import draw_photo
-from crackdist.datasets.weathering import weather
+from crackdist.datasets.crops.augment import AugmentSettings
+from crackdist.datasets.crops.cache import cache_photos
+from crackdist.datasets.crops.stream import Crops, CropSettings
+from crackdist.datasets.synthetic.cracks import draw_photo
+from crackdist.datasets.synthetic.weathering import weather
 from crackdist.errors import InputError
 from crackdist.segment.torch_backend import network_segmenter
 from crackdist.training.mining import mine_false_alarms

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from crackdist.imaging.decode import UnreadablePhoto, decode_photo, is_photo_name, read_size_wh
-from crackdist.imaging.scale import ScaleSettings, find_scale
+from crackdist.scale.sources import ScaleSettings, find_scale
 
 pytestmark = pytest.mark.filterwarnings("ignore:Corrupt EXIF data")
 

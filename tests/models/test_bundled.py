@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from crackdist.datasets.synthetic import draw_crack, draw_photo
+from crackdist.datasets.synthetic.cracks import draw_crack, draw_photo
 from crackdist.measure.cracks import MeasureSettings, measure_cracks
 from crackdist.models.files import BUNDLED_DIR, PROBABILITY_MAP, read_model, threshold_level
 from crackdist.models.networks import load_network

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import crackdist
-from crackdist.datasets.synthetic import draw_photo
+from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.models.files import read_model
 from crackdist.models.networks import build_network, load_network, preset_info, save_network
 from crackdist.segment.segmenter import open_segmenter, prepare_model

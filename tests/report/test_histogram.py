@@ -2,8 +2,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from crackdist.pipeline.severity import SCHEMES
 from crackdist.report.histogram import width_histograms
-from crackdist.survey.severity import SCHEMES
 
 
 def crack_table(widths_px, mm_per_px, statistic="p95"):

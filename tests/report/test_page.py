@@ -4,9 +4,9 @@ import pytest
 
 from crackdist import CrackdistError, InputError, write_report
 from crackdist.report.page import refresh_report, write_page
-from crackdist.report.tables import finished_run
 from crackdist.storage import Location
-from crackdist.survey.summary import Counts, Failure
+from crackdist.store.summary import Counts, Failure
+from crackdist.store.views import finished_run
 from tests.support.results import WHEN, Shot, straight_crack, write_results
 
 CRACK = straight_crack((50, 150), (350, 150), 4)

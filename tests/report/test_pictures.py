@@ -6,14 +6,14 @@ import pytest
 import simplejpeg
 
 from crackdist.measure.cracks import Measurement
-from crackdist.report.pictures import (
+from crackdist.storage import Location
+from crackdist.store.pictures import (
     MAX_OVERVIEW_PIXELS,
     draw_pictures,
     remove_unused_pictures,
     store_pictures,
     stored_pictures,
 )
-from crackdist.storage import Location
 from tests.support.results import painted, straight_crack
 
 

@@ -9,10 +9,10 @@ import psutil
 import pytest
 
 import crackdist
+from crackdist.execution.job import Task, make_batches
 from crackdist.runtime.inspection import RayEngine, size_pool
 from crackdist.storage import FileInfo, Location
-from crackdist.survey.job import Task, make_batches
-from crackdist.survey.results import read_summary
+from crackdist.store.results import read_summary
 from tests.support.ray_cluster import kill_tree, local_cluster
 from tests.support.s3 import wait_until
 from tests.support.surveys import contents, make_survey, start_command

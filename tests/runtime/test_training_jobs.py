@@ -12,7 +12,7 @@ import crackdist
 from crackdist.models.files import read_model
 from crackdist.storage import Location
 from crackdist.training.recipes import read_recipe, resolve_settings
-from crackdist.training.study import StudyRecord
+from crackdist.tuning.study import StudyRecord
 from tests.support.labelled import write_set
 from tests.support.s3 import wait_until
 from tests.support.training import (

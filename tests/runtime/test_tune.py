@@ -6,8 +6,8 @@ import pytest
 
 from crackdist.runtime.tune import StudyScheduler, StudySearch
 from crackdist.training.records import Identity, Progress, Scored
-from crackdist.training.search import SearchSettings
-from crackdist.training.study import STUDY_FILE_NAME, Study, StudyRecord, trial_folder
+from crackdist.tuning.search import SearchSettings
+from crackdist.tuning.study import STUDY_FILE_NAME, Study, StudyRecord, trial_folder
 from tests.support.labelled import write_set
 from tests.support.training import tiny_job, tiny_recipe
 

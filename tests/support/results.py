@@ -8,16 +8,16 @@ import numpy as np
 import pyarrow as pa
 
 from crackdist.imaging.photo import Photo, PhotoMetadata
-from crackdist.imaging.scale import Scale
 from crackdist.measure.cracks import Branch, Crack, Measurement
-from crackdist.report.pictures import draw_pictures, store_pictures
+from crackdist.pipeline.severity import DEFAULT_SCHEME
+from crackdist.scale.sources import Scale
 from crackdist.storage import Location
-from crackdist.survey.results import SUMMARY_FILE, as_parquet, part_name
-from crackdist.survey.rows import UNREADABLE, failure_columns, photo_columns
-from crackdist.survey.schemas import TABLES
-from crackdist.survey.settings import Settings
-from crackdist.survey.severity import DEFAULT_SCHEME
-from crackdist.survey.summary import ModelFacts, Summary
+from crackdist.store.pictures import draw_pictures, store_pictures
+from crackdist.store.results import SUMMARY_FILE, as_parquet, part_name
+from crackdist.store.rows import UNREADABLE, failure_columns, photo_columns
+from crackdist.store.schemas import TABLES
+from crackdist.store.settings import Settings
+from crackdist.store.summary import ModelFacts, Summary
 
 WHEN = datetime(2025, 5, 6, 7, 8, 9, 123456, UTC)
 SIZE_WH = (400, 300)

@@ -10,7 +10,7 @@ import uuid
 
 import pytest
 
-from crackdist import s3
+from crackdist.storage import s3
 
 
 def free_port():

@@ -10,11 +10,11 @@ from pathlib import Path
 import cv2
 import pytest
 
-from crackdist.datasets.synthetic import draw_photo
-from crackdist.report.pictures import stored_pictures
+from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.storage import Location
-from crackdist.survey.results import read_summary, read_table
-from crackdist.survey.schemas import TABLES
+from crackdist.store.pictures import stored_pictures
+from crackdist.store.results import read_summary, read_table
+from crackdist.store.schemas import TABLES
 
 FAULTS = Path(__file__).parent / "faults"
 

@@ -2,16 +2,16 @@
 
 import torch
 
-from crackdist.datasets.crops import Crops
+from crackdist.datasets.crops.stream import Crops
 from crackdist.models.files import read_model
 from crackdist.models.networks import load_network
 from crackdist.segment.torch_backend import network_segmenter
 from crackdist.training.batches import batches
 from crackdist.training.cache_folder import remove_cache
+from crackdist.training.distributed import gather
 from crackdist.training.learner import Learner
 from crackdist.training.loop import train_loop
 from crackdist.training.photos import cache_split, with_false_alarms
-from crackdist.training.pooling import gather
 from crackdist.training.validation import validate
 
 CPU = torch.device("cpu")

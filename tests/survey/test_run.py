@@ -14,8 +14,8 @@ import pytest
 import crackdist
 from crackdist import InputError
 from crackdist.models.files import read_model
+from crackdist.store.schemas import TABLES
 from crackdist.survey import plan
-from crackdist.survey.schemas import TABLES
 from tests.support.surveys import contents, drawn, make_survey, photo_rows, run_command
 
 

@@ -1,7 +1,7 @@
 import torch
 
-from crackdist.datasets.cache import cache_photos
-from crackdist.datasets.crops import Crops
+from crackdist.datasets.crops.cache import cache_photos
+from crackdist.datasets.crops.stream import Crops
 from crackdist.datasets.labelled import find_labelled_set
 from crackdist.training.batches import batches
 from crackdist.training.recipes import resolve_settings

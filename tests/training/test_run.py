@@ -15,7 +15,7 @@ from crackdist.errors import CrackdistError, InputError
 from crackdist.models.files import read_model
 from crackdist.models.pointrend_guide import FrontEnd
 from crackdist.storage import Location
-from crackdist.survey.ownership import own
+from crackdist.store.ownership import own
 from crackdist.training import loop
 from crackdist.training.run import train
 from tests.support.labelled import write_set

@@ -10,7 +10,8 @@ from pathlib import Path
 
 
 def install(signals):
-    from crackdist.imaging import decode, scale
+    from crackdist.imaging import decode
+    from crackdist.scale import sources as scale
 
     real_decode, real_find_scale = decode.decode_photo, scale.find_scale
     decoded = []
@@ -59,5 +60,5 @@ def break_model():
     segmenter.open_segmenter = refuse
 
 
-if "crackdist.survey.helper" in sys.orig_argv[-1]:
+if "crackdist.execution.isolation" in sys.orig_argv[-1]:
     install(Path(os.environ["FAULT_SIGNALS"]))

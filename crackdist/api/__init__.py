@@ -1,0 +1,1 @@
+"""The public functions, which wire each job to its engine."""

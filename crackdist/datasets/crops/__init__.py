@@ -1,0 +1,1 @@
+"""Labelled photos to an endless stream of training crops."""

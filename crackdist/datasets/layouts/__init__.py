@@ -1,0 +1,1 @@
+"""Where a labelled folder keeps its photos, labels and splits."""

@@ -1,0 +1,81 @@
+"""Which label belongs to which photo, by their names."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from itertools import product
+
+from crackdist.datasets.layouts.names import DatasetFile, words_of
+
+Key = Callable[[DatasetFile], Hashable]
+Pairs = dict[DatasetFile, DatasetFile]
+
+_JPEG_SUFFIXES = (".jpg", ".jpeg")
+_LOSSLESS_SUFFIXES = (".png", ".bmp", ".tif", ".tiff")
+# Both lists run from the surest match to the loosest. Names are (the photo's, the label's).
+_PLACES: tuple[Key, ...] = (
+    lambda file: file.folders,
+    lambda file: (file.split, file.context, file.folders[:-1]),
+    lambda file: (file.split, file.context),
+    lambda file: file.folders[:-1],
+    lambda file: file.split,
+    lambda file: None,
+)
+_NAMES: tuple[tuple[Key, Key], ...] = (
+    (lambda photo: photo.stem + photo.suffix, lambda label: label.stem),
+    (lambda photo: photo.stem, lambda label: label.stem),
+    (lambda photo: photo.bare_stem, lambda label: label.bare_stem),
+)
+
+
+def pair_masks(pictures: Sequence[DatasetFile]) -> tuple[list[DatasetFile], list[DatasetFile], Pairs]:
+    """The photos, the masks, and each photo's mask where it has exactly one."""
+    unmarked = {(file.folders, file.bare_stem) for file in pictures if not file.has_mask_affix}
+    photos: list[DatasetFile] = []
+    masks: list[DatasetFile] = []
+    for file in pictures:
+        marked = file.has_mask_affix and (file.role is None or (file.folders, file.bare_stem) in unmarked)
+        (masks if file.role == "mask" or marked else photos).append(file)
+    pairs = pair_labels(photos, [mask for mask in masks if not is_stone_outline(mask.path)] or masks)
+    # Crack500 keeps a.png beside a.jpg. Where there is a folder of masks, though, a.png is another photo.
+    mask_stems = {mask.bare_stem for mask in masks}
+    left = [file for file in photos if file not in pairs and file.bare_stem not in mask_stems]
+    beside = pair_labels(
+        [file for file in left if file.suffix in _JPEG_SUFFIXES],
+        [file for file in left if file.suffix in _LOSSLESS_SUFFIXES],
+        places=_PLACES[:1],
+    )
+    masks_beside = set(beside.values())
+    return [file for file in photos if file not in masks_beside], [*masks, *beside.values()], pairs | beside
+
+
+def pair_labels(
+    photos: Sequence[DatasetFile], labels: Sequence[DatasetFile], places: Sequence[Key] = _PLACES
+) -> Pairs:
+    """A photo that two labels fit equally well gets neither, and the same goes for a label."""
+    pairs: Pairs = {}
+    for place, (photo_name, label_name) in product(places, _NAMES):
+        groups: dict[Hashable, tuple[list[DatasetFile], list[DatasetFile]]] = defaultdict(lambda: ([], []))
+        for photo in photos:
+            groups[place(photo), photo_name(photo)][0].append(photo)
+        for label in labels:
+            groups[place(label), label_name(label)][1].append(label)
+        for same_photos, same_labels in groups.values():
+            if len(same_photos) == len(same_labels) == 1 and _can_pair(same_photos[0], same_labels[0]):
+                pairs[same_photos[0]] = same_labels[0]
+        taken = set(pairs.values())
+        photos = [photo for photo in photos if photo not in pairs]
+        labels = [label for label in labels if label not in taken]
+    return pairs
+
+
+def is_stone_outline(path: str) -> bool:
+    """Stone331's "mask" download outlines each stone. Its cracks come apart from that, as "GT"."""
+    return any(words_of(folder) == ("stone", "331", "mask") for folder in path.split("/")[:-1])
+
+
+def _can_pair(photo: DatasetFile, label: DatasetFile) -> bool:
+    """site_a/1.jpg never takes site_b/1.png, but CrackTree260/1.jpg takes gt/1.bmp."""
+    if (photo.split and label.split and photo.split != label.split) or photo.crack_free != label.crack_free:
+        return False
+    ours, theirs = set(photo.context), set(label.context)
+    return photo.context == label.context or ours < theirs or theirs < ours

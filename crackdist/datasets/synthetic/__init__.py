@@ -1,0 +1,1 @@
+"""Drawn cracks, and drawn things that are taken for them."""

@@ -1,0 +1,1 @@
+"""Workers, and the isolation that confines a crash to one photo."""

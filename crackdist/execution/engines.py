@@ -1,0 +1,110 @@
+"""Where a run's batches are done: by this process's own workers, or through Ray."""
+
+import contextlib
+import math
+import queue
+import threading
+from collections import deque
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Protocol
+
+from crackdist.execution.isolation import Helper
+from crackdist.execution.job import Batch, Job, estimate_core_seconds
+from crackdist.execution.worker import Outcome, Worker
+from crackdist.machine import free_memory_bytes, usable_cores
+from crackdist.runtime.startup import inside_cluster, ray_is_installed, ray_session
+from crackdist.segment.segmenter import Device, resolve_device
+
+WORKER_MEMORY_BYTES = {"cpu": 2**30, "cuda": 5 * 2**29}
+WORTH_STARTING_SECONDS = 300  # of work, for the 15 s that Ray takes to start, or the minutes of a new node
+_GPU_MEMORY_PER_WORKER_BYTES = 2 * 2**30
+_MOST_WORKERS_PER_GPU = 16
+
+
+class Engine(Protocol):
+    name: str
+    device: Device
+    workers: int
+
+    def run(self, job: Job, batches: list[Batch]) -> Generator[Outcome, None, None]: ...
+
+
+@contextlib.contextmanager
+def open_engine(
+    batches: list[Batch], workers: int | None, device: str, address: str | None, first_helper: Helper
+) -> Iterator[Engine]:
+    on_cluster = bool(address) or inside_cluster()
+    is_long = estimate_core_seconds(batches) / usable_cores() > WORTH_STARTING_SECONDS
+    if on_cluster or (workers > 1 if workers else is_long and ray_is_installed()):
+        first_helper.close()
+        with ray_session(address):
+            from crackdist.runtime.inspection import cluster_engine, embedded_engine
+
+            yield (cluster_engine if on_cluster else embedded_engine)(batches, workers, device)
+    else:
+        resolved = resolve_device(device)
+        yield InProcess(resolved, min(workers or local_worker_count(resolved), len(batches)), first_helper)
+
+
+def local_worker_count(device: Device, gpus: int = 1) -> int:
+    """One per core, as far as memory allows. A GPU is shared, so that it never waits for a decoder."""
+    count = min(usable_cores(), free_memory_bytes() // WORKER_MEMORY_BYTES[device])
+    if device == "cuda":
+        import torch
+
+        per_gpu = torch.cuda.get_device_properties(0).total_memory // _GPU_MEMORY_PER_WORKER_BYTES
+        count = min(count, gpus * min(per_gpu, _MOST_WORKERS_PER_GPU))
+    return max(count, 1)
+
+
+def threads_per_worker(workers: int) -> int:
+    """Where there are fewer photos than cores, each photo gets several."""
+    return math.ceil(usable_cores() / workers)
+
+
+@dataclass
+class InProcess:
+    device: Device
+    workers: int
+    first_helper: Helper | None = None
+    name: str = "in-process"
+
+    def run(self, job: Job, batches: list[Batch]) -> Generator[Outcome, None, None]:
+        threads = threads_per_worker(self.workers)
+        workers = [
+            Worker(job, threads, None if index else self.first_helper) for index in range(self.workers)
+        ]
+        waiting = deque(batches)
+        outcomes: queue.SimpleQueue[Outcome | Exception] = queue.SimpleQueue()
+
+        taking = threading.Lock()
+
+        def take(leave: int) -> Batch | None:
+            with taking:
+                return waiting.popleft() if len(waiting) > leave else None
+
+        def work(worker: Worker, leave: int) -> None:
+            try:
+                while batch := take(leave):
+                    outcomes.put(worker.run(batch))
+            except Exception as error:
+                outcomes.put(error)
+
+        with ThreadPoolExecutor(2 * len(workers)) as pool:
+            try:
+                # A worker's second thread reads ahead, but leaves the last batches to whoever is free.
+                for leave in (0, len(workers)):
+                    for worker in workers:
+                        pool.submit(work, worker, leave)
+                for _ in batches:
+                    outcome = outcomes.get()
+                    if isinstance(outcome, Exception):
+                        raise outcome
+                    yield outcome
+            finally:
+                with taking:
+                    waiting.clear()
+                for worker in workers:
+                    worker.close()

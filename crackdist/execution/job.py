@@ -1,0 +1,71 @@
+"""What the driver hands to workers."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from datetime import datetime
+
+from crackdist.scale.sources import ScaleSettings
+from crackdist.segment.segmenter import PreparedModel
+from crackdist.storage import FileInfo, Location
+from crackdist.store.settings import Settings
+
+# A batch is the work that a kill can waste, and the grain at which workers share the end of a run.
+_BATCH_BYTES = 1_000_000
+_BATCH_PHOTOS = 16
+_FEWEST_BATCHES = 32
+# The bundled model on JPEGs, roughly. Only the number of workers depends on these.
+_CORE_SECONDS_PER_BYTE = 3 / 8e6
+_CORE_SECONDS_PER_PHOTO = 0.02
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Location
+    result: Location
+    started_at: datetime
+    settings: Settings
+    model: PreparedModel | None  # None where every photo comes with a mask
+
+
+@dataclass(frozen=True)
+class Task:
+    path: str
+    photo: FileInfo
+    mask: FileInfo | None
+    scale_row: ScaleSettings | None
+    settings_hash: str
+
+
+@dataclass(frozen=True)
+class Batch:
+    number: int
+    tasks: list[Task]
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(task.photo.size_bytes for task in self.tasks)
+
+
+def content_hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def make_batches(tasks: list[Task]) -> list[Batch]:
+    """Numbered in the order of the tasks, and listed largest first, so that no long one is left for last."""
+    most_photos = min(_BATCH_PHOTOS, math.ceil(len(tasks) / _FEWEST_BATCHES))
+    batches: list[Batch] = []
+    for task in tasks:
+        last = batches[-1] if batches else None
+        if last and len(last.tasks) < most_photos and last.size_bytes + task.photo.size_bytes <= _BATCH_BYTES:
+            last.tasks.append(task)
+        else:
+            batches.append(Batch(len(batches), [task]))
+    return sorted(batches, key=lambda batch: -batch.size_bytes)
+
+
+def estimate_core_seconds(batches: list[Batch]) -> float:
+    return sum(
+        batch.size_bytes * _CORE_SECONDS_PER_BYTE + len(batch.tasks) * _CORE_SECONDS_PER_PHOTO
+        for batch in batches
+    )

@@ -1,0 +1,185 @@
+"""A worker reads a batch, has its helper process inspect each photo, and writes the journal.
+
+It writes only files of its own, whose names no other content ever gets. So a worker that outlives its
+run can do no harm.
+"""
+
+import contextlib
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+from crackdist.errors import CrackdistError, InputError
+from crackdist.execution.isolation import Helper, HelperFailed
+from crackdist.execution.job import Batch, Job, Task, content_hash
+from crackdist.execution.memory_claims import BYTES_PER_PIXEL, NotEnoughMemory, admitted
+from crackdist.imaging.decode import MissingDecoder, UnreadablePhoto
+from crackdist.storage import Location, in_threads, is_storable
+from crackdist.store import journal
+from crackdist.store.pictures import store_pictures
+from crackdist.store.rows import CRASHED, PASSING, UNMEASURABLE, UNREADABLE, failure_columns
+from crackdist.store.schemas import Row
+from crackdist.store.state import read_state
+from crackdist.store.tables import mask_name
+from crackdist.survey.discovery import as_text
+
+# Far beyond what a sound file takes on a busy machine: seconds, and seconds more per megapixel.
+DECODING_LIMIT_S = (30.0, 2.0)
+INSPECTING_LIMIT_S = (600.0, 120.0)
+_LARGEST_READ_AHEAD_BYTES = 100 * 2**20
+
+
+@dataclass
+class Outcome:
+    """Of a batch."""
+
+    photos: int = 0
+    failed: int = 0
+    pixels: int = 0
+
+
+class _Refused(Exception):
+    """With the `error_kind` and the message."""
+
+
+class _DecoderFailed(Exception):
+    """It crashed or hung."""
+
+
+class _Files:
+    """A photo and its mask, read once, and the columns that say what was read."""
+
+    def __init__(self, job: Job, task: Task) -> None:
+        self._places = {"file": job.source / task.photo.relative_path}
+        if task.mask and job.settings.use_masks:
+            self._places["mask"] = Location(job.settings.use_masks) / task.mask.relative_path
+        self._data: dict[str, bytes] = {}
+        self.hashes: Row = {}
+        if task.photo.size_bytes <= _LARGEST_READ_AHEAD_BYTES:
+            with contextlib.suppress(OSError):  # met again, and reported, when the photo's turn comes
+                self._data = {kind: self._read(kind) for kind in self._places}
+
+    def take(self, kind: str) -> bytes | None:
+        if kind not in self._places:
+            return None
+        return self._data.pop(kind) if kind in self._data else self._read(kind)
+
+    def _read(self, kind: str) -> bytes:
+        data = self._places[kind].read_bytes()
+        self.hashes[f"{kind}_hash"] = content_hash(data)
+        return data
+
+
+class Worker:
+    """Two threads may call `run` at once: one then reads or writes while the other has the helper."""
+
+    def __init__(self, job: Job, threads: int, helper: Helper | None = None) -> None:
+        self._job = job
+        self._threads = threads
+        self._helper = helper or Helper()
+        self._is_prepared = False
+        self._is_closed = False
+        self._turn = threading.Lock()
+
+    def run(self, batch: Batch) -> Outcome:
+        self._check_run_is_current()
+        files = in_threads(lambda task: _Files(self._job, task), batch.tasks)
+        with self._turn:
+            answers = [self._inspect(*pair) for pair in zip(batch.tasks, files, strict=True)]
+        rows = in_threads(lambda three: self._finish(*three), zip(batch.tasks, files, answers, strict=True))
+        journal.write_batch(self._job.result, self._job.started_at, batch.number, rows)
+        sound = [row for row in rows if row["status"] == "ok"]
+        return Outcome(
+            len(rows), len(rows) - len(sound), sum(row["width_px"] * row["height_px"] for row in sound)
+        )
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._helper.close()
+
+    def _check_run_is_current(self) -> None:
+        state = read_state(self._job.result)
+        if state is None or state.latest_run != self._job.started_at:
+            raise CrackdistError(
+                f"A worker does not find this run in {self._job.result}. Another run has taken over, or "
+                "the folder is not shared: several machines need s3:// or a disk that all of them mount."
+            )
+
+    def _finish(self, task: Task, files: _Files, answer: tuple[Row, bytes | None]) -> Row:
+        columns, pictures = answer
+        return {
+            **columns,
+            **files.hashes,
+            "path": task.path,
+            "inspected_at": self._job.started_at,
+            "pictures": pictures and store_pictures(self._job.result, pictures),
+            "file_size_bytes": task.photo.size_bytes,
+            "file_version": task.photo.version,
+            "mask_version": task.mask and task.mask.version,
+            "settings_hash": task.settings_hash,
+        }
+
+    def _inspect(self, task: Task, files: _Files) -> tuple[Row, bytes | None]:
+        kind = PASSING
+        try:
+            try:
+                return self._attempt(task, files)
+            except (HelperFailed, _DecoderFailed):
+                # Only a fault that a fresh process meets as well is put down to the photo.
+                return self._attempt(task, files)
+        except _DecoderFailed as error:
+            kind, message = CRASHED, f"The decoder {error} on {task.path}. The file is probably corrupt."
+        except _Refused as error:
+            kind, message = error.args
+        except HelperFailed as error:
+            message = f"The process inspecting {task.path} {error}."
+        except NotEnoughMemory as error:
+            message = f"{task.path} {error}"
+        except FileNotFoundError:
+            message = f"{task.path} or its mask is gone, is a broken link, or is not on this machine."
+        except (OSError, MissingDecoder) as error:
+            message = str(error)
+        except InputError as error:
+            kind, message = UNMEASURABLE, str(error)
+        return failure_columns(kind, as_text(message)), None
+
+    def _attempt(self, task: Task, files: _Files) -> tuple[Row, bytes | None]:
+        if self._job.settings.save_masks and not is_storable(mask_name(task.path)):
+            raise _Refused(PASSING, f"No mask can be saved under the name {task.path}. Rename the photo.")
+        helper = self._prepared_helper()
+        with admitted(helper.pid, 3 * task.photo.size_bytes):  # here, in the pipe's buffers, and there
+            pixels = _decoding_step(helper, 0, "open", task, files.take("file"))
+        with admitted(helper.pid, BYTES_PER_PIXEL * pixels):
+            _decoding_step(helper, pixels, "decode")
+            return helper.call("inspect", files.take("mask"), timeout_s=_limit_s(INSPECTING_LIMIT_S, pixels))
+
+    def _prepared_helper(self) -> Helper:
+        for is_last_try in (False, True):
+            if self._is_closed:
+                break
+            if self._helper.has_ended:
+                self._helper, self._is_prepared = Helper(), False
+            try:
+                if not self._is_prepared:
+                    self._helper.call("prepare", self._job, self._threads, timeout_s=INSPECTING_LIMIT_S[0])
+                    self._is_prepared = True
+                return self._helper
+            except (HelperFailed, InputError) as error:  # no photo is to blame, so the job fails
+                if is_last_try:
+                    raise CrackdistError(f"A worker could not load the model: {error}") from error
+        raise CrackdistError("The run was stopped.")
+
+
+def _decoding_step(helper: Helper, pixels: int, method: str, *arguments: Any) -> Any:
+    try:
+        return helper.call(method, *arguments, timeout_s=_limit_s(DECODING_LIMIT_S, pixels))
+    except UnreadablePhoto as error:
+        raise _Refused(PASSING if isinstance(error, MissingDecoder) else UNREADABLE, str(error)) from error
+    except HelperFailed as error:
+        if error.broke_down:
+            raise _DecoderFailed(error) from error
+        raise
+
+
+def _limit_s(limit: tuple[float, float], pixels: int) -> float:
+    return limit[0] + limit[1] * pixels / 1e6

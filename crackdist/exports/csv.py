@@ -1,0 +1,40 @@
+"""The `photos` and `cracks` tables as CSV that a spreadsheet opens safely."""
+
+import codecs
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from crackdist.exports.formats import Export
+from crackdist.storage import Location
+from crackdist.store.results import read_table
+from crackdist.store.views import with_upper_bounds, without_bookkeeping
+
+# A spreadsheet runs a cell that starts so as a formula, quoted or not.
+_FORMULA_START = r"^([\t\r]|\s*[=+\-@])"
+
+
+def write(result: Location, folder: Location) -> Export:
+    files = []
+    for name, prepare in (("photos", without_bookkeeping), ("cracks", with_upper_bounds)):
+        file = folder / f"{name}.csv"
+        file.write_bytes(_as_csv(prepare(read_table(result, name))))
+        files.append(file)
+    return Export(files, [])
+
+
+def _as_csv(table: pa.Table) -> bytes:
+    table = table.take(pc.sort_indices(table["path"]))  # stable, so cracks keep their order
+    sink = pa.BufferOutputStream()
+    sink.write(codecs.BOM_UTF8)  # without it, Excel misreads accents
+    pyarrow.csv.write_csv(pa.table({name: _as_cells(table[name]) for name in table.column_names}), sink)
+    return bytes(sink.getvalue())
+
+
+def _as_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_string(column.type):
+        return pc.replace_substring_regex(column, _FORMULA_START, r"'\1", max_replacements=1)
+    if pa.types.is_timestamp(column.type):  # spreadsheets take fractions and zones for text
+        return column.cast(pa.timestamp("s"), safe=False)
+    return column

@@ -1,0 +1,82 @@
+"""One DXF drawing for each photo with cracks: photos share no coordinates, nor always a unit.
+
+The origin is the photo's bottom left corner, and y points up.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from crackdist.exports.dxf_drawing import Drawing
+from crackdist.exports.formats import Export
+from crackdist.storage import Location, in_threads, is_storable
+from crackdist.store.results import list_parts, read_part
+from crackdist.store.schemas import Row
+from crackdist.store.views import PhotoCracks, read_photo_cracks
+from crackdist.wording import counted
+
+_PHOTO_COLUMNS = ["path", "width_px", "height_px", "mm_per_px"]
+_FIGURES = ("length", "mean_width", "p95_width", "max_width")
+_TEXT_LINES_PER_PHOTO = 100
+
+
+def write(result: Location, folder: Location) -> Export:
+    folder /= "dxf"
+    earlier = {file.relative_path for file in folder.list_files()}
+    files: list[Location] = []
+    notes = []
+    unscaled_count = uncracked_count = 0
+    for part in list_parts(result):
+        cracks_by_path = read_photo_cracks(result, part)
+        drawings = {}
+        for photo in read_part(result, "photos", part, _PHOTO_COLUMNS).to_pylist():
+            name = f"{photo['path']}.dxf"
+            cracks = cracks_by_path.get(photo["path"])
+            if not cracks:
+                uncracked_count += 1
+                if name in earlier:
+                    (folder / name).remove()
+            elif is_storable(name):
+                drawings[folder / name] = _drawing(photo, cracks)
+                unscaled_count += photo["mm_per_px"] is None
+            else:
+                notes.append(f"No drawing can be saved under the name {photo['path']}. Rename the photo.")
+        in_threads(lambda drawing: drawing[0].write_bytes(drawing[1]), drawings.items())
+        files.extend(drawings)
+    if unscaled_count:
+        notes.append(
+            f"In pixels for want of a scale: {unscaled_count:,} of {counted(len(files), 'drawing')}."
+        )
+    if uncracked_count:
+        notes.append(f"No drawing of {counted(uncracked_count, 'photo')} that failed or had no cracks.")
+    return Export(files, notes)
+
+
+def _drawing(photo: Row, cracks: PhotoCracks) -> bytes:
+    unit, per_px = ("px", 1.0) if photo["mm_per_px"] is None else ("mm", photo["mm_per_px"])
+    width, height = photo["width_px"] * per_px, photo["height_px"] * per_px
+    text_height = max(width, height) / _TEXT_LINES_PER_PHOTO
+
+    def placed(points_px: ArrayLike) -> NDArray[np.float64]:
+        return np.add(points_px, (0.5, 0.5 - photo["height_px"])) * (per_px, -per_px)
+
+    drawing = Drawing((width, height), in_mm=unit == "mm")
+    drawing.add_polyline([(0, 0), (width, 0), (width, height), (0, height), (0, 0)], "PHOTO")
+    title = f"{photo['path']}, in {'millimetres' if unit == 'mm' else 'PIXELS (no scale)'}"
+    drawing.add_text(title, 0, height + text_height, 1.5 * text_height, "PHOTO")
+    for crack, lines in cracks.simplified_lines():
+        names = ["crack_id", *(f"{figure}_{unit}" for figure in _FIGURES), "width_is_upper_bound"]
+        layer = f"CRACKS-{(crack['severity'] or 'ungraded').upper()}"
+        for line in lines:
+            drawing.add_polyline(placed(line), layer, {name: crack[name] for name in names})
+        x, y = placed((crack["widest_x_px"], crack["widest_y_px"]))
+        drawing.add_text(_label(crack, unit), x + text_height, y, text_height, "LABELS")
+    return drawing.to_bytes()
+
+
+def _label(crack: Row, unit: str) -> str:
+    width = crack[f"max_width_{unit}"]
+    if crack["width_is_upper_bound"]:
+        return f"{crack['crack_id']}: <= {math.ceil(round(100 * width, 6)) / 100:.2f} {unit}"
+    return f"{crack['crack_id']}: {width:.2f} {unit}"

@@ -1,0 +1,1 @@
+"""Label files: which of their values mean crack."""

@@ -1,0 +1,1 @@
+"""One photo to its cracks, and their grades. Nothing here reads or writes a file."""

@@ -1,0 +1,1 @@
+"""A result folder: its schemas, journal, publishing and ownership."""

@@ -1,0 +1,203 @@
+"""Publishing: the journal's nested rows become the flat tables, the masks and the history.
+
+A photo stays in the part that it first went into, and new photos fill the last part, so a night's run
+rewrites little. A part's `photos` file is written last and alone says what the part holds; the journal
+is emptied after that. So publishing that was cut short at any point is finished by publishing again.
+"""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from crackdist.errors import CrackdistError
+from crackdist.storage import UNKNOWN_VERSION, Location, in_threads, is_half_written
+from crackdist.store import journal
+from crackdist.store.ownership import Owner
+from crackdist.store.results import as_parquet, list_parts, part_name, part_number, read_part
+from crackdist.store.rows import CRASHED, PASSING
+from crackdist.store.schemas import JOURNAL, PHOTOS, TABLES, Row
+
+MASKS_FOLDER = "masks"
+HISTORY_FOLDER = "history"
+OWN_FOLDERS = (*TABLES, MASKS_FOLDER, HISTORY_FOLDER, journal.JOURNAL_FOLDER, "report", "export")
+PHOTOS_PER_PART = 10_000
+CENTRE_LINE_PX_PER_PART = 5_000_000  # at most some 60 MB of branches
+
+_ROW_KEYS = ("path", "crack_id", "branch_id")
+_INDEX_COLUMNS = [
+    *("path", "status", "error", "error_kind", "length_px", "inspected_at", "pictures", "settings_hash"),
+    *("file_size_bytes", "file_version", "file_hash", "mask_version", "mask_hash"),
+]
+
+
+@dataclass
+class Published:
+    paths: set[str] = field(default_factory=set)
+    held_back: dict[str, str] = field(default_factory=dict)  # passing errors of photos that keep good rows
+
+
+def mask_name(path: str) -> str:
+    return f"{path}.png"
+
+
+class Tables:
+    """`index` has each photo's part and the columns that a rerun compares, by path."""
+
+    def __init__(self, result: Location, owner: Owner) -> None:
+        self.result = result
+        self._owner = owner
+        self._parts = list_parts(result)
+        self._check_parts()
+        self.masks = {file.relative_path for file in (result / MASKS_FOLDER).list_files()}
+        self.index: dict[str, Row] = {}
+        tables = in_threads(lambda part: read_part(result, "photos", part, _INDEX_COLUMNS), self._parts)
+        for part, photos in zip(self._parts, tables, strict=True):
+            self._note(part, photos)
+        if not self._parts:
+            self._rewrite(part_name(0), JOURNAL.empty_table())
+
+    def publish(self, since: datetime) -> Published:
+        """Empty the journal. What workers of runs older than `since` wrote late is dropped."""
+        published = Published()
+        for entries, files in journal.read_groups(self.result, since):
+            self._merge(entries, published)
+            in_threads(self._owner.remove, files)
+        return published
+
+    def note_versions(self, versions: dict[str, Row]) -> None:
+        """Record new `file_version` and `mask_version` values of files whose content is unchanged."""
+        for part in sorted({self.index[path]["part"] for path in versions}):
+            rows = read_part(self.result, "photos", part).to_pylist()
+            photos = pa.Table.from_pylist([row | versions.get(row["path"], {}) for row in rows], PHOTOS)
+            self._owner.write(self.result / "photos" / part, as_parquet(photos))
+            self._note(part, photos)
+
+    def remove_half_written_files(self) -> None:
+        """A process that is killed while it writes leaves one on a local disk."""
+        if self.result.is_local:
+            for file in self.result.list_files(leave_out=lambda path: path.split("/")[0] not in OWN_FOLDERS):
+                if is_half_written(file.relative_path):
+                    self._owner.remove(self.result / file.relative_path)
+
+    def _check_parts(self) -> None:
+        for table in ("cracks", "branches"):
+            stored = set(list_parts(self.result, table))
+            for stray in stored.difference(self._parts):
+                self._owner.remove(self.result / table / stray)
+            if missing := sorted(set(self._parts) - stored):
+                raise CrackdistError(
+                    f"{self.result / table / missing[0]} is missing. Restore it, or remove "
+                    f"{self.result / 'photos' / missing[0]} to have its photos inspected again."
+                )
+
+    def _note(self, part: str, photos: pa.Table) -> None:
+        for row in photos.select(_INDEX_COLUMNS).to_pylist():
+            self.index[row["path"]] = row | {"part": part}
+
+    def _merge(self, entries: pa.Table, published: Published) -> None:
+        rows = [row | {"at": at} for at, row in enumerate(entries.select(_INDEX_COLUMNS).to_pylist())]
+        newest: dict[str, Row] = {}
+        for row in rows:
+            path = row["path"]
+            published.paths.add(path)
+            current = newest.get(path) or self.index.get(path)
+            if current is None or _supersedes(row, current):
+                newest[path] = row
+            elif row["error_kind"] in (PASSING, CRASHED) and current["status"] == "ok":
+                published.held_back[path] = row["error"]
+
+        replacing: dict[str, list[Row]] = defaultdict(list)
+        for path in newest.keys() & self.index.keys():
+            replacing[self.index[path]["part"]].append(newest.pop(path))
+        for part, part_rows in sorted(replacing.items()):
+            # A mask may be missing for a moment, but never sits beside rows that are not its own.
+            self._remove_masks([row["path"] for row in part_rows])
+            self._rewrite(part, entries.take([row["at"] for row in part_rows]))
+        for part, part_rows in self._place([newest[path] for path in sorted(newest)]).items():
+            self._rewrite(part, entries.take([row["at"] for row in part_rows]))
+
+        def write_mask(row: Row) -> None:
+            png = entries["mask_png"][row["at"]].as_py()
+            if png and row["inspected_at"] == self.index[row["path"]]["inspected_at"]:
+                self._owner.write(self.result / MASKS_FOLDER / mask_name(row["path"]), png)
+                self.masks.add(mask_name(row["path"]))
+
+        in_threads(write_mask, rows)
+
+    def _remove_masks(self, paths: list[str]) -> None:
+        names = self.masks.intersection(map(mask_name, paths))
+        in_threads(self._owner.remove, [self.result / MASKS_FOLDER / name for name in names])
+        self.masks -= names
+
+    def _place(self, new_rows: list[Row]) -> dict[str, list[Row]]:
+        part = self._parts[-1]
+        lengths_px = [row["length_px"] or 0 for row in self.index.values() if row["part"] == part]
+        count, length_px = len(lengths_px), sum(lengths_px)
+        placed = defaultdict(list)
+        for row in new_rows:
+            if count >= PHOTOS_PER_PART or length_px >= CENTRE_LINE_PX_PER_PART:
+                part, count, length_px = part_name((part_number(part) or 0) + 1), 0, 0
+            placed[part].append(row)
+            count, length_px = count + 1, length_px + (row["length_px"] or 0)
+        return placed
+
+    def _rewrite(self, part: str, entries: pa.Table) -> None:
+        is_new = part not in self._parts
+        old = {
+            table: schema.empty_table() if is_new else read_part(self.result, table, part)
+            for table, schema in TABLES.items()
+        }
+        is_replaced = pc.is_in(old["photos"]["path"], entries["path"])
+        if pc.any(is_replaced).as_py():
+            self._archive(part, old, old["photos"].filter(is_replaced))
+        kept_paths = old["photos"]["path"].filter(pc.invert(is_replaced))
+        for table, schema in TABLES.items():
+            rows = pa.concat_tables([_of_photos(old[table], kept_paths), _flatten(entries, table)])
+            rows = rows.sort_by([(key, "ascending") for key in _ROW_KEYS if key in schema.names])
+            if is_new or not rows.equals(old[table]):
+                self._owner.write(self.result / table / part, as_parquet(rows.cast(schema)))
+        self._note(part, entries)
+        if is_new:
+            self._parts.append(part)
+
+    def _archive(self, part: str, old: dict[str, pa.Table], replaced: pa.Table) -> None:
+        # Named after the part as it stands, so that a second attempt finds the first one's copy:
+        # by then the part's cracks may already be the new ones.
+        state = repr(
+            [old["photos"]["path"].to_pylist(), old["photos"]["inspected_at"].cast("int64").to_pylist()]
+        )
+        name = part.replace(".", f"-{hashlib.sha256(state.encode()).hexdigest()[:12]}.")
+        history = self.result / HISTORY_FOLDER
+        if (history / "photos" / name).file_info():
+            return
+        for table in TABLES:
+            rows = _of_photos(old[table], replaced["path"])
+            if table != "photos":
+                when = replaced["inspected_at"].take(pc.index_in(rows["path"], replaced["path"]))
+                rows = rows.append_column("inspected_at", when)
+            self._owner.write(history / table / name, as_parquet(rows))
+
+
+def _supersedes(new: Row, current: Row) -> bool:
+    if new["inspected_at"] <= current["inspected_at"]:
+        return False
+    # Of a file that could not be read, only the size is known.
+    evidence = "file_hash" if new["file_hash"] else "file_size_bytes"
+    unchanged = new[evidence] == current[evidence] or new["file_version"] == UNKNOWN_VERSION
+    if current["status"] == "ok":
+        return not (unchanged and new["error_kind"] in (PASSING, CRASHED))
+    return not (unchanged and new["error_kind"] == PASSING and new["error"] == current["error"])
+
+
+def _of_photos(rows: pa.Table, paths: pa.ChunkedArray) -> pa.Table:
+    return rows.filter(pc.is_in(rows["path"], paths))
+
+
+def _flatten(entries: pa.Table, table: str) -> pa.Table:
+    if table == "photos":
+        return entries.select(PHOTOS.names)
+    return pa.Table.from_struct_array(entries[table].combine_chunks().flatten())

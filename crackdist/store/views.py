@@ -1,0 +1,136 @@
+"""The result tables as the page and the exports need them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from crackdist.errors import CrackdistError
+from crackdist.storage import Location
+from crackdist.store.results import read_part, read_summary
+from crackdist.store.schemas import Row
+from crackdist.store.summary import Summary
+
+# Columns of `photos` that serve reruns and the page, and tell a reader nothing.
+_BOOKKEEPING_COLUMNS = frozenset(
+    {
+        "file_hash",
+        "file_size_bytes",
+        "file_version",
+        "georeference",
+        "mask_hash",
+        "mask_version",
+        "pictures",
+        "settings_hash",
+    }
+)
+
+
+@dataclass
+class PhotoCracks:
+    """One photo's cracks, with the points of all their branches laid end to end."""
+
+    cracks: pa.Table  # with the added column `width_is_upper_bound`
+    crack_id_of_branch: NDArray[np.int32]
+    branch_sizes: NDArray[np.int32]
+    x_px: NDArray[np.float32]
+    y_px: NDArray[np.float32]
+    width_px: NDArray[np.float32]
+    width_measured: NDArray[np.bool_]
+
+    @cached_property
+    def branch_starts(self) -> NDArray[np.int64]:
+        return np.cumsum(self.branch_sizes, dtype=np.int64) - self.branch_sizes
+
+    def simplified_lines(self, tolerance_px: float = 0.2) -> Iterator[tuple[Row, list[NDArray[np.float64]]]]:
+        """Each crack's row and its branches as (N, 2) x and y, without points that add nothing."""
+        import cv2
+
+        points = np.column_stack([self.x_px, self.y_px])
+        lines: dict[int, list[NDArray[np.float64]]] = {}
+        for crack_id, line in zip(
+            self.crack_id_of_branch.tolist(), np.split(points, self.branch_starts[1:]), strict=True
+        ):
+            # OpenCV would drop the last point of a loop, as it repeats the first.
+            half = len(line) // 2
+            first, second = (
+                cv2.approxPolyDP(p, tolerance_px, False) for p in (line[: half + 1], line[half:])
+            )
+            simplified = np.concatenate([first, second[1:] if len(second) > 1 else second])
+            lines.setdefault(crack_id, []).append(simplified.reshape(-1, 2).astype(np.float64))
+        for crack in self.cracks.to_pylist():
+            yield crack, lines[crack["crack_id"]]
+
+
+@contextmanager
+def finished_run(result: Location) -> Iterator[Summary]:
+    """Read the tables inside this: they agree with each other only between runs."""
+    summary = read_summary(result)
+    yield summary
+    if read_summary(result).started_at != summary.started_at:
+        raise CrackdistError(f"A run changed {result} while it was being read. Run this command again.")
+
+
+def read_photo_cracks(result: Location, part: str) -> dict[str, PhotoCracks]:
+    """By path, for the photos of one part that have cracks."""
+    cracks, branches = (read_part(result, table, part) for table in ("cracks", "branches"))
+    crack_ids = branches["crack_id"].to_numpy()
+    sizes = pc.list_value_length(branches["x_px"]).to_numpy()
+    offsets = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+    values = [
+        pc.list_flatten(branches[column]).to_numpy()
+        for column in ("x_px", "y_px", "width_px", "width_measured")
+    ]
+    cracks = with_upper_bounds(cracks)
+    crack_rows = _rows_by_path(cracks)
+    return {
+        path: PhotoCracks(
+            cracks[crack_rows[path]],
+            crack_ids[rows],
+            sizes[rows],
+            *(column[offsets[rows.start] : offsets[rows.stop]] for column in values),
+        )
+        for path, rows in _rows_by_path(branches).items()
+    }
+
+
+def is_upper_bound(cracks: pa.Table) -> pa.ChunkedArray:
+    """For each crack, whether its true width may be less than the one stated."""
+    return pc.or_(cracks["below_resolution"], pc.equal(cracks["width_source"], "mask"))
+
+
+def with_upper_bounds(cracks: pa.Table) -> pa.Table:
+    return cracks.append_column("width_is_upper_bound", is_upper_bound(cracks))
+
+
+def without_bookkeeping(photos: pa.Table) -> pa.Table:
+    return photos.select([name for name in photos.column_names if name not in _BOOKKEEPING_COLUMNS])
+
+
+def json_ready(table: pa.Table) -> pa.Table:
+    """Times as ISO 8601 text, and figures without the digits that only lengthen the file."""
+    return pa.table({name: _json_ready_column(name, table[name]) for name in table.column_names})
+
+
+def _json_ready_column(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_timestamp(column.type):
+        # Without its zone, so that no time zone database is needed.
+        seconds = column.cast(pa.timestamp("s"), safe=False)
+        iso = pc.replace_substring(seconds.cast(pa.string()), " ", "T")
+        return pc.binary_join_element_wise(iso, "Z", "") if column.type.tz else iso
+    if pa.types.is_floating(column.type):
+        digits = 9 if name in ("latitude", "longitude", "mm_per_px") else 4
+        return pc.if_else(pc.is_finite(column), pc.round(column, digits), None)
+    return column
+
+
+def _rows_by_path(table: pa.Table) -> dict[str, slice]:
+    """A part is sorted by path, so each photo's rows are adjacent."""
+    runs = pc.run_end_encode(table["path"].combine_chunks())
+    ends = runs.run_ends.to_pylist()
+    return dict(zip(runs.values.to_pylist(), map(slice, [0, *ends], ends), strict=True))

@@ -1,0 +1,1 @@
+"""Searching training settings, and the rendering interval."""
