@@ -11,7 +11,7 @@ import torch
 from benchmarks.crackformer_literal import literal_copy
 from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.models.networks import build_network, preset_info, save_network
-from crackdist.segment.segmenter import open_segmenter, prepare_model
+from crackdist.segment.loading import open_segmenter, prepare_model
 from crackdist.training.crackformer_loss import CrackFormerLoss, CrackFormerLossSettings
 
 TILE_PX = 512

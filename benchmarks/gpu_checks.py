@@ -23,7 +23,9 @@ from crackdist.imaging.decode import decode_photo
 from crackdist.masks.files import encode_mask
 from crackdist.models.files import ModelFile, read_model
 from crackdist.models.networks import load_network
-from crackdist.segment.segmenter import Segmenter, open_segmenter, prepare_model, resolve_device
+from crackdist.segment.devices import resolve_device
+from crackdist.segment.loading import open_segmenter, prepare_model
+from crackdist.segment.segmenter import Segmenter
 from crackdist.segment.torch_backend import TorchBackend
 
 MIN_MASK_IOU = 0.98

@@ -19,7 +19,8 @@ from crackdist.imaging.decode import decode_photo
 from crackdist.imaging.photo import PhotoMetadata
 from crackdist.measure.cracks import Measurement, MeasureSettings, measure_cracks
 from crackdist.models.files import read_model
-from crackdist.segment.segmenter import Segmenter, open_segmenter, prepare_model
+from crackdist.segment.loading import open_segmenter, prepare_model
+from crackdist.segment.segmenter import Segmenter
 from crackdist.storage import Location
 from crackdist.store.pictures import PICTURES_FOLDER, draw_pictures, store_pictures
 from crackdist.store.tables import CENTRE_LINE_PX_PER_PART

@@ -8,12 +8,12 @@ from crackdist.errors import CrackdistError, InputError
 if TYPE_CHECKING:
     from crackdist.api.demo import demo
     from crackdist.api.inspect import inspect
+    from crackdist.api.train import train
+    from crackdist.api.tune import tune
     from crackdist.evaluation.scoring import evaluate
     from crackdist.exports.formats import export
     from crackdist.report.page import write_report
-    from crackdist.training.run import train
     from crackdist.tuning.interval_search import tune_interval
-    from crackdist.tuning.run import tune
 
 __version__ = "0.1.0"
 
@@ -36,8 +36,8 @@ _HOME_OF = {
     "evaluate": "evaluation.scoring",
     "export": "exports.formats",
     "inspect": "api.inspect",
-    "train": "training.run",
-    "tune": "tuning.run",
+    "train": "api.train",
+    "tune": "api.tune",
     "tune_interval": "tuning.interval_search",
     "write_report": "report.page",
 }

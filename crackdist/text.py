@@ -1,4 +1,4 @@
-"""Text files that people type or export."""
+"""Bytes to text: files that people type or export, and file names."""
 
 
 def decode_text(data: bytes) -> str:
@@ -6,3 +6,8 @@ def decode_text(data: bytes) -> str:
     from bs4 import UnicodeDammit
 
     return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+
+
+def as_text(name: str) -> str:
+    """A file name need not be UTF-8, but text in Parquet and JSON must be."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from crackdist.errors import InputError
-from crackdist.execution.isolation import Helper
+from crackdist.execution.isolation import IsolatedProcess
 from crackdist.storage import Location, PathLike
 
 if TYPE_CHECKING:
@@ -68,10 +68,17 @@ def inspect(
         raise InputError("--workers must be at least 1.")
     if device not in ("auto", "cpu", "cuda"):
         raise InputError(f"There is no device {device!r}. Choose auto, cpu or cuda.")
-    # The helper loads its libraries while this process loads its own, on another core.
-    with contextlib.closing(Helper()) as first_helper:
+    # The isolated process loads its libraries while this process loads its own, on another core.
+    with contextlib.closing(IsolatedProcess()) as first_process:
+        from crackdist.api.engines import open_engine
+        from crackdist.report.page import write_report
+        from crackdist.runtime.startup import inside_cluster, refuse_job_copy
+        from crackdist.segment.devices import resolve_device
         from crackdist.survey.driver import Request, run_survey
 
+        refuse_job_copy(Location.parse(out))
+        if device == "cuda" and not (address or inside_cluster()):
+            resolve_device(device)
         request = Request(
             photos=Location.parse(photos),
             result=Location.parse(out),
@@ -79,10 +86,9 @@ def inspect(
             forget=[forget] if isinstance(forget, str) else forget,
             retry_failed=retry_failed,
             source_moved=source_moved,
-            workers=workers,
-            device=device,
-            address=address,
+            open_engine=lambda batches: open_engine(batches, workers, device, address, first_process),
+            write_report=write_report,
             progress=progress,
             clock_start=clock_start,
         )
-        return run_survey(request, first_helper)
+        return run_survey(request)

@@ -16,9 +16,9 @@ def demo(
     from crackdist.api.demo import demo as run_demo
     from crackdist.storage import Location
     from crackdist.store.results import read_table
-    from crackdist.survey.summary_text import closing_text
+    from crackdist.survey.summary_text import summary_text
 
     summary = run_demo(out, progress=True)
     cracks = read_table(Location.parse(out), "cracks", _COLUMNS).to_pandas()
-    print(cracks.to_string(index=False, float_format="{:.2f}".format), closing_text(summary), sep="\n\n")
+    print(cracks.to_string(index=False, float_format="{:.2f}".format), summary_text(summary), sep="\n\n")
     raise typer.Exit(summary.exit_status)

@@ -74,7 +74,7 @@ def inspect(
     from crackdist.api.inspect import inspect
 
     summary = inspect(**options, progress=True)
-    from crackdist.survey.summary_text import closing_text
+    from crackdist.survey.summary_text import summary_text
 
-    print(closing_text(summary))
+    print(summary_text(summary))
     raise typer.Exit(summary.exit_status)

@@ -37,7 +37,7 @@ def train(
 ) -> None:
     """Train a model on labelled photos, and keep the one that scores best on val."""
     options = dict(locals())
-    from crackdist.training.run import train
+    from crackdist.api.train import train
 
     result = train(**options, progress=True)
     best, progress = result.best, result.progress

@@ -37,7 +37,7 @@ def tune(
 ) -> None:
     """Search training settings for the best score on val, and keep the best model and its recipe."""
     options = dict(locals())
-    from crackdist.tuning.run import tune
+    from crackdist.api.tune import tune
 
     result = tune(**options, progress=True)
     best, given = result.best, result.trials[0]

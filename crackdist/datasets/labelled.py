@@ -17,7 +17,7 @@ from crackdist.imaging.decode import DECODING_VERSION, Photo, decode_photo
 from crackdist.storage import Location, PathLike
 
 HELD_OUT_SHARE = 0.1
-_FELLOW_COUNT = 5
+_OTHER_MASK_COUNT = 5
 # The ending that tells crops of one photo apart, as in 11122-1 and 20160222_081011_641_361.
 _CROP_OF_SCENE = re.compile(r"(.*?\d.*?)([-_]\d{1,4}){1,2}")
 
@@ -83,10 +83,10 @@ def find_labelled_set(
         layout.notes.append(f"only these classes are cracks: {some(sorted({names[0] for names in cracks}))}")
     train, val, test = layout.entries.values()
     masks = [entry.label.location for entry in (*train, *val, *test) if entry.label and not entry.drawing]
-    fellows = tuple(masks[:: len(masks) // _FELLOW_COUNT + 1])
+    other_masks = tuple(masks[:: len(masks) // _OTHER_MASK_COUNT + 1])
 
     def photos(entries: list[Entry]) -> list[LabelledPhoto]:
-        return [_labelled(entry, crack_value, cracks, fellows) for entry in entries]
+        return [_labelled(entry, crack_value, cracks, other_masks) for entry in entries]
 
     def has_crack(scene: list[Entry]) -> bool:
         try:
@@ -107,13 +107,13 @@ def find_labelled_set(
 
 
 def _labelled(
-    entry: Entry, crack_value: str | None, cracks: frozenset[ClassNames], fellows: tuple[Location, ...]
+    entry: Entry, crack_value: str | None, cracks: frozenset[ClassNames], other_masks: tuple[Location, ...]
 ) -> LabelledPhoto:
     label: MaskLabel | DrawnLabel | None = None
     if entry.label and entry.drawing:
         label = DrawnLabel(entry.label.location, entry.drawing, cracks)
     elif entry.label:
-        label = MaskLabel(entry.label.location, crack_value, fellows)
+        label = MaskLabel(entry.label.location, crack_value, other_masks)
     files = [(file.location.uri, file.info) for file in (entry.photo, entry.label) if file]
     fingerprint = _digest(repr((DECODING_VERSION, files, crack_value, sorted(cracks))))
     return LabelledPhoto(entry.photo.path, fingerprint, entry.photo.location, label)

@@ -21,7 +21,7 @@ _MAX_STONE_CRACK_SHARE = 0.1
 class MaskLabel:
     location: Location
     crack_value: str | None
-    fellows: tuple[Location, ...]  # a few masks of the same set
+    other_masks: tuple[Location, ...]  # a few masks of the same set
 
     def read(self, photo: Photo) -> NDArray[np.bool_]:
         name = self.location.uri
@@ -49,7 +49,7 @@ class MaskLabel:
     def _is_blank_page(self) -> bool:
         """Whether the other masks are drawn on this one's colour, as AigleRN's are on white."""
         page = _pixels(self.location)[0, 0]
-        shares = ((_pixels(fellow) == page).all(axis=2).mean() for fellow in self.fellows)
+        shares = ((_pixels(other) == page).all(axis=2).mean() for other in self.other_masks)
         return any(0.5 < share < 1 for share in shares)
 
 

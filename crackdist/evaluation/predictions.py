@@ -19,14 +19,9 @@ from crackdist.measure.cracks import MeasureSettings, measure_cracks
 from crackdist.metrics.counts import Counts, count_photo
 from crackdist.models.files import ModelFile, ModelInfo, threshold_level
 from crackdist.segment.coarse_guidance import BOUNDARY_INTERVAL, coarse_guided_outputs
-from crackdist.segment.segmenter import (
-    FINAL,
-    Levels,
-    Segmenter,
-    open_segmenter,
-    prepare_model,
-    resolve_device,
-)
+from crackdist.segment.devices import resolve_device
+from crackdist.segment.loading import open_segmenter, prepare_model
+from crackdist.segment.segmenter import FINAL, Levels, Segmenter
 
 Outcome = TypeVar("Outcome")
 _MAX_PHOTOS_IN_MEMORY = 4

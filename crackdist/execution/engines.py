@@ -1,21 +1,19 @@
 """Where a run's batches are done: by this process's own workers, or through Ray."""
 
-import contextlib
 import math
 import queue
 import threading
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol
 
-from crackdist.execution.isolation import Helper
-from crackdist.execution.job import Batch, Job, estimate_core_seconds
+from crackdist.execution.isolation import IsolatedProcess
+from crackdist.execution.job import Batch, Job
 from crackdist.execution.worker import Outcome, Worker
 from crackdist.machine import free_memory_bytes, usable_cores
-from crackdist.runtime.startup import inside_cluster, ray_is_installed, ray_session
-from crackdist.segment.segmenter import Device, resolve_device
+from crackdist.segment.devices import Device
 
 WORKER_MEMORY_BYTES = {"cpu": 2**30, "cuda": 5 * 2**29}
 WORTH_STARTING_SECONDS = 300  # of work, for the 15 s that Ray takes to start, or the minutes of a new node
@@ -29,23 +27,6 @@ class Engine(Protocol):
     workers: int
 
     def run(self, job: Job, batches: list[Batch]) -> Generator[Outcome, None, None]: ...
-
-
-@contextlib.contextmanager
-def open_engine(
-    batches: list[Batch], workers: int | None, device: str, address: str | None, first_helper: Helper
-) -> Iterator[Engine]:
-    on_cluster = bool(address) or inside_cluster()
-    is_long = estimate_core_seconds(batches) / usable_cores() > WORTH_STARTING_SECONDS
-    if on_cluster or (workers > 1 if workers else is_long and ray_is_installed()):
-        first_helper.close()
-        with ray_session(address):
-            from crackdist.runtime.inspection import cluster_engine, embedded_engine
-
-            yield (cluster_engine if on_cluster else embedded_engine)(batches, workers, device)
-    else:
-        resolved = resolve_device(device)
-        yield InProcess(resolved, min(workers or local_worker_count(resolved), len(batches)), first_helper)
 
 
 def local_worker_count(device: Device, gpus: int = 1) -> int:
@@ -68,13 +49,13 @@ def threads_per_worker(workers: int) -> int:
 class InProcess:
     device: Device
     workers: int
-    first_helper: Helper | None = None
+    first_process: IsolatedProcess | None = None
     name: str = "in-process"
 
     def run(self, job: Job, batches: list[Batch]) -> Generator[Outcome, None, None]:
         threads = threads_per_worker(self.workers)
         workers = [
-            Worker(job, threads, None if index else self.first_helper) for index in range(self.workers)
+            Worker(job, threads, None if index else self.first_process) for index in range(self.workers)
         ]
         waiting = deque(batches)
         outcomes: queue.SimpleQueue[Outcome | Exception] = queue.SimpleQueue()

@@ -1,4 +1,4 @@
-"""One photo's bytes to its rows. Every kind of run uses this class, in a helper process."""
+"""One photo's bytes to its rows. Every kind of run uses this class, in a isolated process."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from crackdist.imaging.decode import decode_photo, read_size_wh
 from crackdist.masks.files import decode_mask, encode_mask
 from crackdist.measure.cracks import measure_cracks
 from crackdist.scale.sources import find_scale
-from crackdist.segment.segmenter import open_segmenter
+from crackdist.segment.loading import open_segmenter
 from crackdist.store.pictures import draw_pictures
 from crackdist.store.rows import photo_columns
 

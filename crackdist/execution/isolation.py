@@ -1,4 +1,4 @@
-"""An object that lives in a process of its own, so that a crash or a hang costs only the current call.
+"""An inspector that lives in a process of its own, so that a crash or a hang costs only the current call.
 
 Not `multiprocessing`: forking is unsafe beside threads and CUDA, and spawning would import the caller's
 script again.
@@ -7,7 +7,6 @@ script again.
 import contextlib
 import os
 import pickle
-import pkgutil
 import queue
 import signal
 import subprocess
@@ -19,12 +18,11 @@ from typing import Any, BinaryIO
 
 from crackdist.errors import CrackdistError
 
-INSPECTOR = "crackdist.execution.inspector:Inspector"
 # Ways to end a process from outside, which say nothing about the call that it was in.
 _STOP_SIGNALS = ("SIGKILL", "SIGTERM", "SIGHUP")
 
 
-class HelperFailed(Exception):
+class ProcessFailed(Exception):
     """`broke_down` is true if the call itself crashed or hung the process."""
 
     def __init__(self, message: str, broke_down: bool = False) -> None:
@@ -32,17 +30,17 @@ class HelperFailed(Exception):
         self.broke_down = broke_down
 
 
-class Helper:
-    """Starts at once and imports in the background. After HelperFailed it is gone: make another."""
+class IsolatedProcess:
+    """Starts at once and imports in the background. After ProcessFailed it is gone: make another."""
 
-    def __init__(self, class_path: str = INSPECTOR) -> None:
+    def __init__(self) -> None:
         environment = os.environ | {
             "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
             "OMP_NUM_THREADS": "1",  # the libraries that gain from threads are told how many to use
             "OPENBLAS_NUM_THREADS": "1",
         }
         self._process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({class_path!r})"],
+            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,
@@ -54,7 +52,7 @@ class Helper:
         return self._process.poll() is not None
 
     def call(self, method: str, *arguments: Any, timeout_s: float) -> Any:
-        """A CrackdistError is raised again here. Any other exception ends the helper."""
+        """A CrackdistError is raised again here. Any other exception ends the process."""
         deadline = time.monotonic() + timeout_s
         timer = threading.Timer(timeout_s, self._process.kill)
         timer.daemon = True
@@ -70,7 +68,7 @@ class Helper:
             raise self._explain_end(timeout_s if time.monotonic() >= deadline else None) from None
         finally:
             timer.cancel()
-        if isinstance(answer, HelperFailed):
+        if isinstance(answer, ProcessFailed):
             self.close()
         if isinstance(answer, Exception):
             raise answer
@@ -83,22 +81,25 @@ class Helper:
             with contextlib.suppress(OSError):
                 pipe.close()
 
-    def _explain_end(self, passed_limit_s: float | None) -> HelperFailed:
+    def _explain_end(self, passed_limit_s: float | None) -> ProcessFailed:
         if passed_limit_s:
-            return HelperFailed(f"hung for {passed_limit_s:.0f} s", broke_down=True)
+            return ProcessFailed(f"hung for {passed_limit_s:.0f} s", broke_down=True)
         status = self._process.returncode
         cause = signal.Signals(-status).name if status < 0 else f"exit status {status}"
         if cause in _STOP_SIGNALS:
-            return HelperFailed(f"was stopped by {cause}, perhaps for lack of memory")
-        return HelperFailed(f"crashed ({cause})", broke_down=True)
+            return ProcessFailed(f"was stopped by {cause}, perhaps for lack of memory")
+        return ProcessFailed(f"crashed ({cause})", broke_down=True)
 
 
-def serve(class_path: str) -> None:
+def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not end up among the answers
+
+    from crackdist.execution.inspector import Inspector  # here, so that the parent need not wait for it
+
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    target = pkgutil.resolve_name(class_path)()
+    target = Inspector()
     threading.Thread(target=_receive, args=(sys.stdin.buffer, requests), daemon=True).start()
     while True:
         with contextlib.suppress(BrokenPipeError):
@@ -112,11 +113,11 @@ def _answer(target: Any, method: str, arguments: tuple[Any, ...]) -> Any:
     except CrackdistError as error:
         return error
     except Exception as error:
-        return HelperFailed(f"failed with {type(error).__name__}: {error}")
+        return ProcessFailed(f"failed with {type(error).__name__}: {error}")
 
 
 def _receive(pipe: BinaryIO, requests: "queue.SimpleQueue[Any]") -> None:
-    """Reading all the time is how the helper learns, even in mid-call, that its parent has died."""
+    """Reading all the time is how the process learns, even in mid-call, that its parent has died."""
     try:
         while True:
             requests.put(pickle.load(pipe))

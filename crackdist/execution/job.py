@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from crackdist.scale.sources import ScaleSettings
-from crackdist.segment.segmenter import PreparedModel
+from crackdist.segment.loading import PreparedModel
 from crackdist.storage import FileInfo, Location
 from crackdist.store.settings import Settings
 

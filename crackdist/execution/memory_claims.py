@@ -26,7 +26,7 @@ class NotEnoughMemory(Exception):
 
 
 @contextlib.contextmanager
-def admitted(pid: int, need_bytes: int) -> Iterator[None]:
+def claim_memory(pid: int, need_bytes: int) -> Iterator[None]:
     """Wait until process `pid` can grow by `need_bytes`, and keep that much for it."""
     if need_bytes < _TOO_SMALL_TO_MATTER_BYTES:
         yield

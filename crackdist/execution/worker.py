@@ -1,4 +1,4 @@
-"""A worker reads a batch, has its helper process inspect each photo, and writes the journal.
+"""A worker reads a batch, has its isolated process inspect each photo, and writes the journal.
 
 It writes only files of its own, whose names no other content ever gets. So a worker that outlives its
 run can do no harm.
@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from crackdist.errors import CrackdistError, InputError
-from crackdist.execution.isolation import Helper, HelperFailed
+from crackdist.execution.isolation import IsolatedProcess, ProcessFailed
 from crackdist.execution.job import Batch, Job, Task, content_hash
-from crackdist.execution.memory_claims import BYTES_PER_PIXEL, NotEnoughMemory, admitted
+from crackdist.execution.memory_claims import BYTES_PER_PIXEL, NotEnoughMemory, claim_memory
 from crackdist.imaging.decode import MissingDecoder, UnreadablePhoto
 from crackdist.storage import Location, in_threads, is_storable
 from crackdist.store import journal
@@ -21,7 +21,7 @@ from crackdist.store.rows import CRASHED, PASSING, UNMEASURABLE, UNREADABLE, fai
 from crackdist.store.schemas import Row
 from crackdist.store.state import read_state
 from crackdist.store.tables import mask_name
-from crackdist.survey.discovery import as_text
+from crackdist.text import as_text
 
 # Far beyond what a sound file takes on a busy machine: seconds, and seconds more per megapixel.
 DECODING_LIMIT_S = (30.0, 2.0)
@@ -71,12 +71,12 @@ class _Files:
 
 
 class Worker:
-    """Two threads may call `run` at once: one then reads or writes while the other has the helper."""
+    """Two threads may call `run` at once: one then reads or writes while the other has the process."""
 
-    def __init__(self, job: Job, threads: int, helper: Helper | None = None) -> None:
+    def __init__(self, job: Job, threads: int, process: IsolatedProcess | None = None) -> None:
         self._job = job
         self._threads = threads
-        self._helper = helper or Helper()
+        self._process = process or IsolatedProcess()
         self._is_prepared = False
         self._is_closed = False
         self._turn = threading.Lock()
@@ -95,7 +95,7 @@ class Worker:
 
     def close(self) -> None:
         self._is_closed = True
-        self._helper.close()
+        self._process.close()
 
     def _check_run_is_current(self) -> None:
         state = read_state(self._job.result)
@@ -124,14 +124,14 @@ class Worker:
         try:
             try:
                 return self._attempt(task, files)
-            except (HelperFailed, _DecoderFailed):
+            except (ProcessFailed, _DecoderFailed):
                 # Only a fault that a fresh process meets as well is put down to the photo.
                 return self._attempt(task, files)
         except _DecoderFailed as error:
             kind, message = CRASHED, f"The decoder {error} on {task.path}. The file is probably corrupt."
         except _Refused as error:
             kind, message = error.args
-        except HelperFailed as error:
+        except ProcessFailed as error:
             message = f"The process inspecting {task.path} {error}."
         except NotEnoughMemory as error:
             message = f"{task.path} {error}"
@@ -146,36 +146,36 @@ class Worker:
     def _attempt(self, task: Task, files: _Files) -> tuple[Row, bytes | None]:
         if self._job.settings.save_masks and not is_storable(mask_name(task.path)):
             raise _Refused(PASSING, f"No mask can be saved under the name {task.path}. Rename the photo.")
-        helper = self._prepared_helper()
-        with admitted(helper.pid, 3 * task.photo.size_bytes):  # here, in the pipe's buffers, and there
-            pixels = _decoding_step(helper, 0, "open", task, files.take("file"))
-        with admitted(helper.pid, BYTES_PER_PIXEL * pixels):
-            _decoding_step(helper, pixels, "decode")
-            return helper.call("inspect", files.take("mask"), timeout_s=_limit_s(INSPECTING_LIMIT_S, pixels))
+        process = self._prepared_process()
+        with claim_memory(process.pid, 3 * task.photo.size_bytes):  # here, in the pipe's buffers, and there
+            pixels = _decoding_step(process, 0, "open", task, files.take("file"))
+        with claim_memory(process.pid, BYTES_PER_PIXEL * pixels):
+            _decoding_step(process, pixels, "decode")
+            return process.call("inspect", files.take("mask"), timeout_s=_limit_s(INSPECTING_LIMIT_S, pixels))
 
-    def _prepared_helper(self) -> Helper:
+    def _prepared_process(self) -> IsolatedProcess:
         for is_last_try in (False, True):
             if self._is_closed:
                 break
-            if self._helper.has_ended:
-                self._helper, self._is_prepared = Helper(), False
+            if self._process.has_ended:
+                self._process, self._is_prepared = IsolatedProcess(), False
             try:
                 if not self._is_prepared:
-                    self._helper.call("prepare", self._job, self._threads, timeout_s=INSPECTING_LIMIT_S[0])
+                    self._process.call("prepare", self._job, self._threads, timeout_s=INSPECTING_LIMIT_S[0])
                     self._is_prepared = True
-                return self._helper
-            except (HelperFailed, InputError) as error:  # no photo is to blame, so the job fails
+                return self._process
+            except (ProcessFailed, InputError) as error:  # no photo is to blame, so the job fails
                 if is_last_try:
                     raise CrackdistError(f"A worker could not load the model: {error}") from error
         raise CrackdistError("The run was stopped.")
 
 
-def _decoding_step(helper: Helper, pixels: int, method: str, *arguments: Any) -> Any:
+def _decoding_step(process: IsolatedProcess, pixels: int, method: str, *arguments: Any) -> Any:
     try:
-        return helper.call(method, *arguments, timeout_s=_limit_s(DECODING_LIMIT_S, pixels))
+        return process.call(method, *arguments, timeout_s=_limit_s(DECODING_LIMIT_S, pixels))
     except UnreadablePhoto as error:
         raise _Refused(PASSING if isinstance(error, MissingDecoder) else UNREADABLE, str(error)) from error
-    except HelperFailed as error:
+    except ProcessFailed as error:
         if error.broke_down:
             raise _DecoderFailed(error) from error
         raise

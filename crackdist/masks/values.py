@@ -25,7 +25,7 @@ class UnreadableMask(InputError):
 
 
 class BlankMask(UnreadableMask):
-    """One value other than zero everywhere: empty if its fellows are black on white, else all crack."""
+    """One value other than zero everywhere: empty if other masks are black on white, else all crack."""
 
 
 def parse_crack_value(text: str) -> CrackValue:

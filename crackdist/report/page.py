@@ -13,13 +13,12 @@ from crackdist.report.histogram import width_histograms
 from crackdist.report.notes import STATISTIC_NAMES, method_facts, notes_for, setting_facts
 from crackdist.storage import Location, PathLike, in_threads
 from crackdist.store.pictures import stored_pictures
-from crackdist.store.results import list_parts, read_part, read_table
+from crackdist.store.results import PAGE_FILE, list_parts, read_part, read_table
 from crackdist.store.schemas import PHOTOS, Row
 from crackdist.store.scripts import as_json, key_of, remove_scripts, stored_scripts
 from crackdist.store.summary import Summary
 from crackdist.store.views import finished_run, is_upper_bound, json_ready
 
-PAGE_FILE = "report/index.html"
 _STYLES = ["page", "photo", "charts", "print"]
 # They share one scope, and run in this order.
 _SCRIPTS = [
@@ -97,12 +96,6 @@ def write_page(result_dir: PathLike | Location) -> Page:
     remove_scripts(details, stored_scripts(details).difference(details_by_path.values()))
     warnings = ["{headline} {detail}".format(**note) for note in data["notes"] if note["is_warning"]]
     return Page(result / PAGE_FILE, warnings)
-
-
-def refresh_report(result_dir: PathLike | Location) -> None:
-    """Bring an existing page up to date, so that a run without a report leaves no stale one."""
-    if (Location.parse(result_dir) / PAGE_FILE).exists():
-        write_report(result_dir)
 
 
 def _write_if_changed(file: Location, content: bytes) -> None:

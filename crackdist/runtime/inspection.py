@@ -20,7 +20,7 @@ from crackdist.execution.engines import WORTH_STARTING_SECONDS, local_worker_cou
 from crackdist.execution.job import Batch, Job, estimate_core_seconds
 from crackdist.execution.worker import Outcome, Worker
 from crackdist.runtime.startup import cluster_capacity
-from crackdist.segment.segmenter import Device, resolve_device
+from crackdist.segment.devices import Device, resolve_device
 from crackdist.storage.s3 import endpoint_variables
 
 _MOST_BLOCKS = 5000  # each costs the driver a few milliseconds before any work starts

@@ -1,26 +1,18 @@
 """A photo of any size to its crack probabilities, as uint8 levels (255 is a sure crack)."""
 
-import ctypes
-import sys
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crackdist.errors import CrackdistError, InputError
+from crackdist.errors import CrackdistError
 from crackdist.models.files import (
-    BUNDLED_DIR,
-    PROBABILITY_MAP,
-    ModelFile,
     ModelInfo,
-    read_model,
     threshold_level,
 )
 from crackdist.segment.backend import Backend, BatchTooLarge
 from crackdist.segment.tiles import Tile, plan_tiles
 
-Device = Literal["cpu", "cuda"]
 Levels = NDArray[np.uint8]
 FINAL = "final"
 _POINTS_PER_TILE = 65_536  # rendered at a time, so that a tile full of doubt takes no more memory
@@ -95,66 +87,3 @@ class Segmenter:
             final[points[:, 1], points[:, 2]] = self._backend.render(
                 points - origins_nyx[points[:, 0]], features
             )
-
-
-@dataclass(frozen=True)
-class PreparedModel:
-    """All that a worker needs to open a segmenter. Made once, on the driver."""
-
-    model: ModelFile
-    device: Device
-    graphs: dict[str, bytes]  # ONNX, for the CPU
-    side_names: tuple[str, ...]
-
-
-def resolve_device(device: str) -> Device:
-    if device not in ("auto", "cpu", "cuda"):
-        raise InputError(f"There is no device '{device}'. Choose auto, cpu or cuda.")
-    if device != "cpu" and _has_cuda():
-        return "cuda"
-    if device == "cuda":
-        raise InputError("PyTorch finds no CUDA GPU on this machine. Check the driver, or use --device cpu.")
-    return "cpu"
-
-
-def _has_cuda() -> bool:
-    try:  # without the driver there is no need to spend seconds importing torch
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return False
-    import torch
-
-    return torch.cuda.is_available()
-
-
-def prepare_model(model: ModelFile, device: Device, side_outputs: bool = False) -> PreparedModel:
-    if _is_bundled(model):
-        shipped = {path.stem: path.read_bytes() for path in BUNDLED_DIR.glob("*.onnx")}
-        return PreparedModel(model, device, shipped, (PROBABILITY_MAP,) if side_outputs else ())
-    from crackdist.models.graphs import export_graphs
-    from crackdist.models.networks import load_network
-
-    network = load_network(model)
-    graphs = export_graphs(network, side_outputs) if device == "cpu" else {}
-    return PreparedModel(model, device, graphs, network.side_names if side_outputs else ())
-
-
-def _is_bundled(model: ModelFile) -> bool:
-    return model.weights_digest == read_model().weights_digest
-
-
-def open_segmenter(prepared: PreparedModel, threads: int) -> Segmenter:
-    backend: Backend
-    if prepared.device == "cpu":
-        from crackdist.segment.onnx_backend import OnnxBackend
-
-        backend = OnnxBackend(prepared.graphs, threads)
-    else:
-        import torch
-
-        from crackdist.models.networks import load_network
-        from crackdist.segment.torch_backend import TorchBackend
-
-        torch.set_num_threads(threads)
-        backend = TorchBackend(load_network(prepared.model), torch.device("cuda"), bool(prepared.side_names))
-    return Segmenter(backend, prepared.model.info, prepared.side_names)

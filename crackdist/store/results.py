@@ -17,6 +17,7 @@ from crackdist.store.schemas import FORMAT_VERSION, TABLES
 from crackdist.store.summary import Summary
 
 SUMMARY_FILE = "summary.json"
+PAGE_FILE = "report/index.html"
 
 
 def read_summary(result: PathLike | Location) -> Summary:

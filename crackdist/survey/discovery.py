@@ -12,6 +12,7 @@ from crackdist.store.ownership import LOCK_FILE
 from crackdist.store.results import SUMMARY_FILE
 from crackdist.store.state import STATE_FILE
 from crackdist.store.tables import OWN_FOLDERS
+from crackdist.text import as_text
 
 _WRITTEN_NAMES = (*OWN_FOLDERS, STATE_FILE, SUMMARY_FILE, LOCK_FILE)
 # Previews and deleted files, as cameras, desktops and network drives leave them.
@@ -31,11 +32,6 @@ class Source:
     unreadable_folders: dict[str, str] = field(default_factory=dict)
     masks: dict[str, FileInfo] = field(default_factory=dict)
     unmatched_masks: list[str] = field(default_factory=list)
-
-
-def as_text(name: str) -> str:
-    """A file name need not be UTF-8, but text in Parquet and JSON must be."""
-    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def find_photos(photos: Location, result: Location) -> Source:

@@ -2,31 +2,29 @@
 
 import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 from crackdist.errors import CrackdistError, InputError
-from crackdist.execution.engines import open_engine
-from crackdist.execution.isolation import Helper
-from crackdist.execution.job import Job, Task, make_batches
+from crackdist.execution.engines import Engine
+from crackdist.execution.job import Batch, Job, Task, make_batches
 from crackdist.models.files import read_model
-from crackdist.report.page import PAGE_FILE, refresh_report, write_report
-from crackdist.runtime.startup import inside_cluster, refuse_job_copy
-from crackdist.segment.segmenter import prepare_model, resolve_device
+from crackdist.segment.loading import prepare_model
 from crackdist.storage import Location
 from crackdist.store.ownership import Owner, own
 from crackdist.store.pictures import remove_unused_pictures
-from crackdist.store.results import SUMMARY_FILE
+from crackdist.store.results import PAGE_FILE, SUMMARY_FILE
 from crackdist.store.settings import choose_options, make_settings
 from crackdist.store.state import STATE_FILE, state_for
 from crackdist.store.summary import ModelFacts, Summary, Throughput
 from crackdist.store.tables import MASKS_FOLDER, Published, Tables
-from crackdist.survey.discovery import Source, add_masks, as_text, find_photos
+from crackdist.survey.discovery import Source, add_masks, find_photos
 from crackdist.survey.plan import describe_tasks, plan_work
 from crackdist.survey.progress import progress_display
 from crackdist.survey.totals import add_totals
+from crackdist.text import as_text
 
 
 @dataclass
@@ -39,18 +37,16 @@ class Request:
     forget: Sequence[str]
     retry_failed: bool
     source_moved: bool
-    workers: int | None
-    device: str
-    address: str | None
+    open_engine: Callable[[list[Batch]], contextlib.AbstractContextManager[Engine]]
+    write_report: Callable[[Location], object]
     progress: bool
     clock_start: float
 
 
-def run_survey(request: Request, first_helper: Helper) -> Summary:
-    refuse_job_copy(request.result)
+def run_survey(request: Request) -> Summary:
     source = find_photos(request.photos, request.result)
     with own(request.result) as owner:
-        return _Run(request, source, owner).finish(first_helper)
+        return _Run(request, source, owner).finish()
 
 
 class _Run:
@@ -61,8 +57,6 @@ class _Run:
         options = choose_options(self._before.settings, request.given, request.forget)
         self._settings = make_settings(options)
         self._model = read_model(self._settings.model)
-        if request.device == "cuda" and not (request.address or inside_cluster()):
-            resolve_device(request.device)
         if self._settings.use_masks:
             add_masks(source, self._masks_folder(Location(self._settings.use_masks)))
         self._tasks, unmatched_rows = describe_tasks(source, self._settings, self._model.fingerprint)
@@ -83,11 +77,11 @@ class _Run:
             unmatched_scale_rows=unmatched_rows,
         )
 
-    def finish(self, first_helper: Helper) -> Summary:
+    def finish(self) -> Summary:
         self._owner.write(self._result / STATE_FILE, self._state.as_bytes())
         try:
             self._write_summary()
-            self._bring_up_to_date(first_helper)
+            self._bring_up_to_date()
         except Exception as error:
             with contextlib.suppress(CrackdistError):  # the disk may be full, or the folder lost
                 self._write_summary(status="failed", error=as_text(str(error)))
@@ -96,7 +90,7 @@ class _Run:
         self._owner.write(self._result / STATE_FILE, self._state.as_bytes())
         return self._summary
 
-    def _bring_up_to_date(self, first_helper: Helper) -> None:
+    def _bring_up_to_date(self) -> None:
         result, request = self._result, self._request
         tables = Tables(result, self._owner)
         tables.publish(since=self._before.unfinished_since)
@@ -105,7 +99,7 @@ class _Run:
         tables.note_versions(plan.touched)
         published = Published()
         if plan.tasks:
-            self._inspect(plan.tasks, first_helper)
+            self._inspect(plan.tasks)
             published = tables.publish(since=self._state.latest_run)
             if missing := [task.path for task in plan.tasks if task.path not in published.paths]:
                 raise CrackdistError(f"{len(missing)} photos got no row, such as {missing[0]}. Run again.")
@@ -124,15 +118,16 @@ class _Run:
             finished_at=datetime.now(UTC),
             report=as_text(str(page)) if self._settings.report else None,
         )
-        (write_report if self._settings.report else refresh_report)(result)
+        if self._settings.report or page.exists():  # a run without a report leaves no stale one
+            request.write_report(result)
         if may_have_leftovers:
             self._owner.confirm()
             remove_unused_pictures(result, (row["pictures"] for row in tables.index.values()))
 
-    def _inspect(self, tasks: list[Task], first_helper: Helper) -> None:
+    def _inspect(self, tasks: list[Task]) -> None:
         request, batches = self._request, make_batches(tasks)
         done = failed = pixels = 0
-        with open_engine(batches, request.workers, request.device, request.address, first_helper) as engine:
+        with request.open_engine(batches) as engine:
             model = None if all(task.mask for task in tasks) else prepare_model(self._model, engine.device)
             job = Job(self._source.root, self._result, self._state.latest_run, self._settings, model)
             title = f"Inspecting ({engine.name}, {engine.workers} × {engine.device})"

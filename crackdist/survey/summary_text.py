@@ -1,4 +1,4 @@
-"""The closing summary, for a terminal or a log."""
+"""A run's summary, for a terminal or a log."""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,7 +10,7 @@ from crackdist.wording import counted, printable
 _MOST_LISTED = 10
 
 
-def closing_text(summary: Summary) -> str:
+def summary_text(summary: Summary) -> str:
     lines = [*_this_run(summary), *_the_tables(summary), *_warnings(summary), f"Results: {summary.out}"]
     if summary.report:
         lines.append(f"Report:  {summary.report}")

@@ -1,4 +1,4 @@
-"""Sharing work among the workers of a run, and pooling what they find. One process is a team of one."""
+"""Sharing work among the workers of a run, and adding up what they find. One process is a team of one."""
 
 from collections.abc import Sequence
 from typing import TypeVar

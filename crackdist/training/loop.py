@@ -15,7 +15,7 @@ from crackdist.datasets.labelled import LabelledSet
 from crackdist.errors import CrackdistError
 from crackdist.models.files import ModelFile, ModelInfo
 from crackdist.models.networks import load_network, save_network
-from crackdist.segment.segmenter import open_segmenter, prepare_model
+from crackdist.segment.loading import open_segmenter, prepare_model
 from crackdist.segment.torch_backend import network_segmenter
 from crackdist.storage import Location
 from crackdist.training.batches import batches

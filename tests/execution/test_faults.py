@@ -74,7 +74,7 @@ def test_runs_killed_one_after_another_lose_nothing(tmp_path, unbroken):
         run = start_command(photos, "--out", out, "--save-masks", "--workers", 1)
         wait_until(lambda: len(list(out.glob(pattern))) >= count or run.poll() is not None)  # noqa: B023
         run.kill()
-        run.communicate(timeout=60)  # ends once the helpers, which share the pipe, have gone too
+        run.communicate(timeout=60)  # ends once the children, which share the pipe, have gone too
     assert crackdist.inspect(photos, out).counts.inspected <= PHOTO_COUNT - 10
     assert contents(out) == expected
 
@@ -85,13 +85,13 @@ def test_a_second_run_is_refused_until_the_first_is_killed(tmp_path, faults):
     first = start_command(photos, "--out", out, "--workers", 1)
     try:
         wait_until(lambda: any(faults.glob("waiting-*")) and any(out.glob("journal/*.arrow")))
-        helpers = psutil.Process(first.pid).children()
+        children = psutil.Process(first.pid).children()
         with pytest.raises(FolderBusy, match="Another run"):
             crackdist.inspect(photos, out)
     finally:
         first.kill()
     wait_until(
-        lambda: all(not each.is_running() or each.status() == psutil.STATUS_ZOMBIE for each in helpers)
+        lambda: all(not each.is_running() or each.status() == psutil.STATUS_ZOMBIE for each in children)
     )
     with pytest.raises(crackdist.InputError, match="has not finished"):
         read_summary(out)

@@ -9,7 +9,8 @@ from crackdist.datasets.synthetic.cracks import draw_crack, draw_photo
 from crackdist.measure.cracks import MeasureSettings, measure_cracks
 from crackdist.models.files import BUNDLED_DIR, PROBABILITY_MAP, read_model, threshold_level
 from crackdist.models.networks import load_network
-from crackdist.segment.segmenter import FINAL, Segmenter, open_segmenter, prepare_model
+from crackdist.segment.loading import open_segmenter, prepare_model
+from crackdist.segment.segmenter import FINAL, Segmenter
 from crackdist.segment.tiles import plan_tiles
 from crackdist.segment.torch_backend import TorchBackend
 

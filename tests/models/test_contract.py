@@ -10,7 +10,7 @@ import crackdist
 from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.models.files import read_model
 from crackdist.models.networks import build_network, load_network, preset_info, save_network
-from crackdist.segment.segmenter import open_segmenter, prepare_model
+from crackdist.segment.loading import open_segmenter, prepare_model
 from crackdist.segment.torch_backend import network_segmenter
 from crackdist.training.crackformer_loss import CrackFormerLoss, CrackFormerLossSettings
 from crackdist.training.pointrend_loss import PointRendLoss, PointRendLossSettings

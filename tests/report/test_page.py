@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from crackdist import CrackdistError, InputError, write_report
-from crackdist.report.page import refresh_report, write_page
+from crackdist.report.page import write_page
 from crackdist.storage import Location
 from crackdist.store.summary import Counts, Failure
 from crackdist.store.views import finished_run
@@ -94,14 +94,6 @@ def test_only_details_of_changed_photos_are_rewritten(tmp_path, page_data):
     after = detail_files(tmp_path)
     assert len(before) == len(after) == 2 and len(before.items() & after.items()) == 1
     assert page_data(page)["reference"] != first_reference
-
-
-def test_refreshing_updates_a_page_but_makes_none(tmp_path, page_data):
-    refresh_report(write_results(tmp_path, [Shot("a.jpg")]))
-    assert not (tmp_path / "report/index.html").exists()
-    page = write_report(tmp_path)
-    refresh_report(write_results(tmp_path, [Shot("a.jpg"), Shot("b.jpg")]))
-    assert page_data(page)["photos"]["path"] == ["a.jpg", "b.jpg"]
 
 
 def test_a_folder_without_finished_results_is_refused(tmp_path):

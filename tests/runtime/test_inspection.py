@@ -39,7 +39,7 @@ def test_embedded_ray_stays_on_loopback_survives_faults_and_gives_the_same_rows(
     run = start_command(photos, "--out", tmp_path / "ray", *options, env=environment)
     try:
         wait_until(lambda: has_started_ray(run.pid) or run.poll() is not None)
-        (faults / "break-a-worker").touch()  # only now: the helper that started before Ray is gone
+        (faults / "break-a-worker").touch()  # only now: the isolated process that started before Ray is gone
         wait_until(lambda: any(faults.glob("waiting-*")) or run.poll() is not None, 300)
         addresses = listening_addresses(run.pid)
         (faults / "open").touch()

@@ -7,7 +7,8 @@ from crackdist.errors import CrackdistError, InputError
 from crackdist.models.files import ModelInfo
 from crackdist.segment import segmenter as segmenter_module
 from crackdist.segment.backend import BatchTooLarge
-from crackdist.segment.segmenter import Segmenter, resolve_device
+from crackdist.segment.devices import resolve_device
+from crackdist.segment.segmenter import Segmenter
 
 
 class ChannelBackend:
@@ -83,9 +84,9 @@ def test_a_device_with_no_room_for_one_tile_says_so():
 
 
 def test_devices_resolve(monkeypatch):
-    monkeypatch.setattr(segmenter_module, "_has_cuda", lambda: True)
+    monkeypatch.setattr("crackdist.segment.devices._has_cuda", lambda: True)
     assert [resolve_device(name) for name in ("auto", "cpu", "cuda")] == ["cuda", "cpu", "cuda"]
-    monkeypatch.setattr(segmenter_module, "_has_cuda", lambda: False)
+    monkeypatch.setattr("crackdist.segment.devices._has_cuda", lambda: False)
     assert resolve_device("auto") == "cpu"
     with pytest.raises(InputError, match="--device cpu"):
         resolve_device("cuda")

@@ -86,7 +86,7 @@ def faults(tmp_path, monkeypatch):
     """Photos named *crash*, *hang*, *killed-once*, *always-killed* or *parent-killed* do that when decoded.
 
     One named *gate* waits until `faults / "open"` exists. Each decoded photo leaves `faults / "seen-NAME"`.
-    The helper that finds `faults / "break-a-worker"` removes it, and cannot load the model.
+    The isolated process that finds `faults / "break-a-worker"` removes it, and cannot load the model.
     """
     signals = tmp_path / "signals"
     signals.mkdir()

@@ -152,6 +152,13 @@ def test_a_rerun_follows_settings_and_repairs_missing_files(tmp_path, monkeypatc
     assert inspected() == (2, 0)
 
 
+def test_a_run_without_a_report_leaves_no_stale_page(tmp_path, page_data):
+    photos, out = make_survey(tmp_path / "photos", 1), tmp_path / "out"
+    crackdist.inspect(photos, out)
+    crackdist.inspect(make_survey(photos, 2), out, report=False)
+    assert sorted(page_data(out / "report/index.html")["photos"]["path"]) == ["000.jpg", "001.jpg"]
+
+
 def test_a_changed_model_file_is_applied(tmp_path):
     from crackdist.models.files import read_model
 
@@ -165,7 +172,7 @@ def test_a_changed_model_file_is_applied(tmp_path):
 
 
 def test_refusals_change_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr("crackdist.segment.segmenter._has_cuda", lambda: False)
+    monkeypatch.setattr("crackdist.segment.devices._has_cuda", lambda: False)
     photos, out = make_survey(tmp_path / "photos", 1), tmp_path / "out"
     crackdist.inspect(photos, out, save_masks=True)
     state = (out / "crackdist.json").read_text()

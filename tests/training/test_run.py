@@ -10,6 +10,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import crackdist
+from crackdist.api.train import train
 from crackdist.datasets.labelled import LabelledPhoto
 from crackdist.errors import CrackdistError, InputError
 from crackdist.models.files import read_model
@@ -17,7 +18,6 @@ from crackdist.models.pointrend_guide import FrontEnd
 from crackdist.storage import Location
 from crackdist.store.ownership import own
 from crackdist.training import loop
-from crackdist.training.run import train
 from tests.support.labelled import write_set
 from tests.support.s3 import wait_until
 from tests.support.training import assert_same_run, progress_of, tiny_recipe, write_recipe

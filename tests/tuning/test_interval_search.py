@@ -14,7 +14,7 @@ from crackdist.metrics.counts import Counts, count_photo
 from crackdist.metrics.scores import score
 from crackdist.models.files import read_model, threshold_level
 from crackdist.models.networks import save_network
-from crackdist.segment.segmenter import open_segmenter, prepare_model
+from crackdist.segment.loading import open_segmenter, prepare_model
 from crackdist.tuning.interval_counts import count_intervals
 from tests.support.labelled import write_pairs, write_set
 from tests.support.models import dark_line_network

@@ -1,4 +1,4 @@
-"""Makes the decoder of helper processes misbehave, by the photo's name. See tests/support/surveys.py."""
+"""Makes the decoder of isolated processes misbehave, by the photo's name. See tests/support/surveys.py."""
 
 import contextlib
 import ctypes
@@ -52,12 +52,12 @@ def install(signals):
 
 def break_model():
     from crackdist.errors import InputError
-    from crackdist.segment import segmenter
+    from crackdist.segment import loading
 
     def refuse(*arguments):
         raise InputError("This machine is shutting down.")
 
-    segmenter.open_segmenter = refuse
+    loading.open_segmenter = refuse
 
 
 if "crackdist.execution.isolation" in sys.orig_argv[-1]:

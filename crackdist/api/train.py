@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from crackdist.datasets.checks import check_labelled_sets
 from crackdist.errors import InputError
 from crackdist.runtime.startup import inside_cluster, ray_is_installed, ray_session, refuse_job_copy
-from crackdist.segment.segmenter import resolve_device
+from crackdist.segment.devices import resolve_device
 from crackdist.storage import Location, PathLike
 from crackdist.store.ownership import own
 from crackdist.training.cache_folder import remove_cache
+from crackdist.training.claim import claim_folder
 from crackdist.training.display import progress_display, speaker
 from crackdist.training.folder import RunFolder
 from crackdist.training.loop import Job, train_loop
 from crackdist.training.photos import Data, find_sets
 from crackdist.training.recipes import Config, read_recipe, resolve_settings
-from crackdist.training.records import Identity, Progress, Scored
-from crackdist.training.settings import FREE_SETTINGS, TrainSettings
+from crackdist.training.records import Progress, Scored
+from crackdist.training.settings import TrainSettings
 from crackdist.training.start import starting_model
 
 
@@ -59,7 +59,7 @@ def train(
         state = checkpoint[1].progress if checkpoint else Progress()
         job = Job(settings, sets, starting_model(settings, say, download=not checkpoint), folder, folder.root)
         del checkpoint
-        _admit(job, state, say)
+        claim_folder(job, state, say)
         if state.scored_step == settings.max_steps:
             say(f"This run is finished. Raise --max-steps above {state.step} to go on with it.")
         else:
@@ -79,31 +79,6 @@ def check_resources(settings: TrainSettings, out: Location, workers: int | None,
             f"--workers must be from 1 to the batch size, {settings.batch_size}, since the workers share "
             "each batch. Raise batch_size in the recipe for more."
         )
-
-
-def _admit(job: Job, state: Progress, say: Callable[[str], None]) -> None:
-    """Check that the job is the folder's own, or that the folder is free; then the data; then record it."""
-    settings, folder = job.settings, job.folder
-    identity, earlier = Identity.of(settings, job.sets, job.start), Identity.read(folder.identity)
-    has_work = state.step > 0 or folder.model.exists()
-    if has_work and not earlier:
-        raise InputError(f"{folder.root} holds a model that this run would replace. Choose another --out.")
-    if has_work and earlier:
-        identity.check_resumes(
-            earlier, folder.root, FREE_SETTINGS, state.scored_step == settings.max_steps, say
-        )
-    if state.step > settings.max_steps:
-        raise InputError(
-            f"{folder.root} is already at step {state.step}. Raise --max-steps, or choose another --out."
-        )
-    if state.best and not folder.model.exists():
-        raise InputError(f"{folder.model} was removed. Put it back, or choose another --out.")
-    if not (earlier and earlier.photo_files == identity.photo_files):
-        for line in check_labelled_sets(job.sets):
-            say(line)
-    if 0 < state.step < settings.max_steps:
-        say(f"Resuming from step {state.step}.")
-    folder.write_identity(identity, settings)
 
 
 def _run(
