@@ -51,49 +51,113 @@ class Widths:
     contrast: Floats  # from 0 to 1, for a black crack
 
 
+@dataclass(frozen=True)
+class _MaskCourse:
+    """What the mask alone says of each point."""
+
+    lines: Lines
+    normal: Points
+    width_px: Floats
+    search_px: Floats  # how far to either side the crack may lie
+    zones: JunctionZones
+    usable: Flags  # far enough from a junction for a profile to cross one crack only
+    is_tip: Flags  # (2, lines)
+    goes_on: Flags  # the line's nearer end is no tip
+
+
+@dataclass(frozen=True)
+class _PhotoCourse:
+    """Where the photo shows the crack, and the profiles square to it."""
+
+    lines: Lines
+    normal: Points
+    profiles: Profiles
+    read: Flags
+
+
 def measure_widths(rgb: NDArray[np.uint8], valid: Flags | None, skeleton: Skeleton, solid: Flags) -> Widths:
     """First find the crack near the mask's centre line, then measure square to the crack's own course."""
-    read_at = partial(read_profiles, rgb, valid)
-    lines, zones = skeleton.lines, find_junction_zones(skeleton)
-    usable, is_tip = zones.skipped_px == 0, _tips(skeleton, rgb.shape)
-    goes_on = ~is_tip[lines.from_ends_px.argmin(axis=0), lines.line_of]
-    normal = mask_normal = lines.normals(steps_in(skeleton.radius_px / 2, 2))
-    mask_px = _mask_widths(skeleton, solid, normal, usable, goes_on)
-
-    search_px = np.maximum(mask_px, 2 * skeleton.radius_px) / 2 + 3
-    rough = read_at(lines.xy, normal, search_px)
-    grain = _grain(lines, rough)
-    _look_wider(read_at, solid, lines.xy, normal, mask_px, rough, grain)
-    shift_px, expected_px = _locate(lines, rough, _shows_crack(lines, rough, grain) & usable, zones)
-    lines = lines.moved(_within_photo(lines.xy + normal * shift_px, rgb.shape))
-    normal = lines.normals(steps_in(expected_px / 2, 2))
-    fine = read_at(lines.xy, normal, np.where(expected_px > 0, 0.6 * expected_px + 3, search_px))
-
-    read = _shows_crack(lines, fine, grain) & usable
-    from_photo = _is_read_enough(skeleton, read)
-    read &= from_photo
-    lines = lines.moved(np.where(from_photo, lines.xy, _within_photo(skeleton.lines.xy, rgb.shape)))
-    normal = np.where(from_photo, normal, mask_normal)
-    read_lines, (read_px, blur_px, contrast) = lines.only(read), np.zeros((3, len(read)))
-    blur_px[read] = read_lines.median(fine.blur_px[read], 7)
-    read_px[read] = _without_blur(fine.width_px[read], blur_px[read])
-    contrast[read] = read_lines.median(fine.depth[read] / (fine.depth + fine.floor)[read], 5)
-    photo_px, distance_px = lines.filled(read, _without_blots(read_lines, read_px[read], goes_on[read]))
-    cornered = lines.moved(_within_photo(restore_corners(lines, solid, mask_px, zones.inside), rgb.shape))
+    mask = _follow_mask(skeleton, solid, rgb.shape)
+    photo = _follow_photo(partial(read_profiles, rgb, valid), mask, solid, rgb.shape)
+    photo = _keep_mask_where_unread(photo, mask, _is_read_enough(skeleton, photo.read), rgb.shape)
+    read_px, blur_px, contrast = _readings(photo)
+    photo_px, measured = _carry_readings(read_px, photo, mask)
+    lines, at_corner = _finish_lines(photo, mask, solid, rgb.shape)
     return Widths(
-        lines=_without_overshoot(cornered, is_tip, fine.depth, read),
-        normal=normal,
-        at_junction=zones.inside,
-        at_corner=np.abs(((cornered.xy - lines.xy) / normal).real) > _CUT_CORNER_PX,
-        mask_px=mask_px,
+        lines=lines,
+        normal=photo.normal,
+        at_junction=mask.zones.inside,
+        at_corner=at_corner,
+        mask_px=mask.width_px,
         photo_px=photo_px,
-        measured=_is_carried(distance_px, photo_px, zones),
-        read=read,
+        measured=measured,
+        read=photo.read,
         read_px=read_px,
-        read_xy=lines.xy + normal * fine.centre_px,
+        read_xy=photo.lines.xy + photo.normal * photo.profiles.centre_px,
         blur_px=blur_px,
         contrast=contrast,
     )
+
+
+def _follow_mask(skeleton: Skeleton, solid: Flags, shape: tuple[int, ...]) -> _MaskCourse:
+    lines, zones = skeleton.lines, find_junction_zones(skeleton)
+    usable, is_tip = zones.skipped_px == 0, _tips(skeleton, shape)
+    goes_on = ~is_tip[lines.from_ends_px.argmin(axis=0), lines.line_of]
+    normal = lines.normals(steps_in(skeleton.radius_px / 2, 2))
+    width_px = _mask_widths(skeleton, solid, normal, usable, goes_on)
+    search_px = np.maximum(width_px, 2 * skeleton.radius_px) / 2 + 3
+    return _MaskCourse(lines, normal, width_px, search_px, zones, usable, is_tip, goes_on)
+
+
+def _follow_photo(
+    read_at: ProfileReader, mask: _MaskCourse, solid: Flags, shape: tuple[int, ...]
+) -> _PhotoCourse:
+    """Rough profiles move the lines onto the crack, where the fine ones are read."""
+    rough = read_at(mask.lines.xy, mask.normal, mask.search_px)
+    grain = _grain(mask.lines, rough)
+    _look_wider(read_at, solid, mask.lines.xy, mask.normal, mask.width_px, rough, grain)
+    found = _shows_crack(mask.lines, rough, grain) & mask.usable
+    shift_px, expected_px = _locate(mask.lines, rough, found, mask.zones)
+    lines = mask.lines.moved(_within_photo(mask.lines.xy + mask.normal * shift_px, shape))
+    normal = lines.normals(steps_in(expected_px / 2, 2))
+    fine = read_at(lines.xy, normal, np.where(expected_px > 0, 0.6 * expected_px + 3, mask.search_px))
+    return _PhotoCourse(lines, normal, fine, _shows_crack(lines, fine, grain) & mask.usable)
+
+
+def _keep_mask_where_unread(
+    photo: _PhotoCourse, mask: _MaskCourse, is_read_enough: Flags, shape: tuple[int, ...]
+) -> _PhotoCourse:
+    xy = np.where(is_read_enough, photo.lines.xy, _within_photo(mask.lines.xy, shape))
+    normal = np.where(is_read_enough, photo.normal, mask.normal)
+    return _PhotoCourse(photo.lines.moved(xy), normal, photo.profiles, photo.read & is_read_enough)
+
+
+def _readings(photo: _PhotoCourse) -> tuple[Floats, Floats, Floats]:
+    """Width, blur and contrast; 0 where nothing was read."""
+    read, profiles = photo.read, photo.profiles
+    lines, (read_px, blur_px, contrast) = photo.lines.only(read), np.zeros((3, len(read)))
+    blur_px[read] = lines.median(profiles.blur_px[read], 7)
+    read_px[read] = _without_blur(profiles.width_px[read], blur_px[read])
+    contrast[read] = lines.median(profiles.depth[read] / (profiles.depth + profiles.floor)[read], 5)
+    return read_px, blur_px, contrast
+
+
+def _carry_readings(read_px: Floats, photo: _PhotoCourse, mask: _MaskCourse) -> tuple[Floats, Flags]:
+    """A smooth width for every point, and whether a reading is near enough to vouch for it."""
+    lines, read = photo.lines, photo.read
+    smooth_px = _without_blots(lines.only(read), read_px[read], mask.goes_on[read])
+    width_px, distance_px = lines.filled(read, smooth_px)
+    return width_px, _is_carried(distance_px, width_px, mask.zones)
+
+
+def _finish_lines(
+    photo: _PhotoCourse, mask: _MaskCourse, solid: Flags, shape: tuple[int, ...]
+) -> tuple[Lines, Flags]:
+    """The lines with their corners restored and their tips drawn in, and which points had cut a corner."""
+    xy = restore_corners(photo.lines, solid, mask.width_px, mask.zones.inside)
+    cornered = photo.lines.moved(_within_photo(xy, shape))
+    at_corner = np.abs(((cornered.xy - photo.lines.xy) / photo.normal).real) > _CUT_CORNER_PX
+    return _without_overshoot(cornered, mask.is_tip, photo.profiles.depth, photo.read), at_corner
 
 
 def _tips(skeleton: Skeleton, shape: tuple[int, ...]) -> Flags:
