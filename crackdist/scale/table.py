@@ -2,10 +2,7 @@
 
 import csv
 import io
-import posixpath
 import re
-import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -13,6 +10,7 @@ from pydantic import ValidationError
 
 from crackdist.errors import InputError
 from crackdist.scale.sources import SOURCE_SETTINGS, ScaleSettings
+from crackdist.storage.names import PathIndex
 from crackdist.text import decode_text
 
 # Headings with everything but letters removed, so that "Distance (m)" is distance_m.
@@ -51,7 +49,7 @@ class ScaleTable:
 def read_scale_table(data: bytes, name: str, photo_paths: Iterable[str], source: str = "") -> ScaleTable:
     """`photo_paths` are relative to the folder `source`; rows may start with that folder's name or path."""
     columns, rows = _find_table(data, name)
-    index = _PhotoIndex(photo_paths, source)
+    index = PathIndex(photo_paths, root=source)
     by_photo: dict[str, ScaleSettings] = {}
     unmatched = []
     for line, cells in rows:
@@ -59,10 +57,13 @@ def read_scale_table(data: bytes, name: str, photo_paths: Iterable[str], source:
             written, settings = _read_row(cells, columns)
             if settings is None:
                 continue
-            if (path := index.find(written)) is None:
+            paths = index.named(written)
+            if len(paths) > 1:
+                raise ValueError(f"{written} may be {paths[0]} or {paths[1]}. Write the whole path")
+            if not paths:
                 unmatched.append(written)
-            elif by_photo.setdefault(path, settings) != settings:
-                raise ValueError(f"an earlier row gives {path} another scale. Keep one of them")
+            elif by_photo.setdefault(paths[0], settings) != settings:
+                raise ValueError(f"an earlier row gives {paths[0]} another scale. Keep one of them")
         except ValueError as error:
             raise InputError(f"Scale table {name}, line {line}: {error}.") from None
     if not by_photo and not unmatched:
@@ -158,32 +159,3 @@ def _number(cell: str, column: str) -> float:
         raise ValueError(
             f"{column} {cell!r} is not a number in that unit. Write it as 0.25 or 0,25"
         ) from None
-
-
-def _plain(path: str) -> str:
-    """The same on Windows, macOS and Linux."""
-    return posixpath.normpath(unicodedata.normalize("NFC", path).replace("\\", "/")).lstrip("/")
-
-
-class _PhotoIndex:
-    def __init__(self, paths: Iterable[str], source: str) -> None:
-        self._source_folder = f"/{posixpath.basename(_plain(source)).casefold()}/"
-        # From the strictest spelling to the loosest: path, any case, file name, and both without the suffix.
-        self._spellings: list[dict[str, list[str]]] = [defaultdict(list) for _ in range(5)]
-        for path in paths:
-            folded = _plain(path).casefold()
-            stem = posixpath.splitext(folded)[0]
-            keys = _plain(path), folded, posixpath.basename(folded), stem, posixpath.basename(stem)
-            for spelling, key in zip(self._spellings, keys, strict=True):
-                spelling[key].append(path)
-
-    def find(self, written: str) -> str | None:
-        folded = _plain(written).casefold()
-        matches = self._spellings[0].get(_plain(written))
-        for spelling in self._spellings[1:]:
-            matches = matches or spelling.get(folded)
-        if not matches and self._source_folder in f"/{folded}":
-            matches = self._spellings[1].get(f"/{folded}".rpartition(self._source_folder)[2])
-        if matches and len(matches) > 1:
-            raise ValueError(f"{written} may be {matches[0]} or {matches[1]}. Write the whole path")
-        return matches[0] if matches else None

@@ -1,13 +1,13 @@
 """Which files of a source are photos, and which supplied mask belongs to which."""
 
-import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from crackdist.errors import InputError
 from crackdist.imaging.decode import is_photo_name
 from crackdist.storage import FileInfo, Location
+from crackdist.storage.names import PathIndex, fold, is_junk_file, is_junk_folder, label_stems, without_suffix
 from crackdist.store.ownership import LOCK_FILE
 from crackdist.store.results import SUMMARY_FILE
 from crackdist.store.state import STATE_FILE
@@ -15,13 +15,6 @@ from crackdist.store.tables import OWN_FOLDERS
 from crackdist.text import as_text
 
 _WRITTEN_NAMES = (*OWN_FOLDERS, STATE_FILE, SUMMARY_FILE, LOCK_FILE)
-# Previews and deleted files, as cameras, desktops and network drives leave them.
-_LEFT_OUT_FOLDERS = {
-    *("thumbnails", ".thumbnails", "thumbnail", "thumbs", ".thumbs", ".thumb", "thm", "thmbnl", "@eadir"),
-    *(".@__thumb", "__macosx", ".appledouble", ".spotlight-v100", ".fseventsd", ".ipynb_checkpoints"),
-    *("$recycle.bin", "#recycle", "@recycle", "#snapshot", ".snapshot", "system volume information"),
-    "lost+found",
-}
 
 
 @dataclass
@@ -42,9 +35,11 @@ def find_photos(photos: Location, result: Location) -> Source:
         raise InputError(f"--out is the photos' own folder. Give it a new one, such as {result / 'results'}.")
     for file in [single] if single else _list_source(source, result):
         name = file.relative_path.rpartition("/")[2]
-        if is_photo_name(name) and not name.startswith("._"):
+        if is_junk_file(name):
+            continue
+        if is_photo_name(name):
             source.photos[as_text(file.relative_path)] = file
-        elif not name.startswith("._"):
+        else:
             source.skipped_by_suffix[as_text(PurePosixPath(name).suffix.lower() or name)] += 1
     _require_photos(source)
     return source
@@ -52,27 +47,26 @@ def find_photos(photos: Location, result: Location) -> Source:
 
 def add_masks(source: Source, folder: Location) -> None:
     """Pair a.jpg with a.jpg.png or else a.png, in any letter case. Masks in the source are not photos."""
-    files = [file for file in folder.list_files(leave_out=_is_left_out) if _is_mask_name(file.relative_path)]
+    files = [
+        file for file in folder.list_files(leave_out=is_junk_folder) if _is_mask_name(file.relative_path)
+    ]
     if not files:
         raise InputError(
             f"There are no masks in {folder}. The mask of a.jpg is a.png or a.jpg.png. "
             "To use the model alone, add --forget use-masks."
         )
-    by_name: dict[str, list[FileInfo]] = defaultdict(list)
-    for file in files:
-        by_name[_comparable(_without_suffix(file.relative_path))].append(file)
     if inside := folder.path_below(source.root):
         source.photos = {
             path: file for path, file in source.photos.items() if not path.startswith(f"{inside}/")
         }
     elif folder == source.root:
-        by_name = _masks_among_photos(source, by_name)
+        files = _masks_among_photos(source, files)
     _require_photos(source)
 
+    masks = PathIndex(files, lambda file: file.relative_path)
     owners: dict[FileInfo, str] = {}
     for path, photo in source.photos.items():
-        name = _comparable(photo.relative_path)
-        if candidates := by_name.get(name) or by_name.get(_without_suffix(name)):
+        if candidates := masks.labels_of(photo.relative_path):
             mask = _choose_mask(photo, candidates, folder)
             if owners.setdefault(mask, path) != path:
                 raise InputError(
@@ -80,8 +74,7 @@ def add_masks(source: Source, folder: Location) -> None:
                     f"Name each mask after its photo's full name, such as {path}.png."
                 )
             source.masks[path] = mask
-    unmatched = (file for candidates in by_name.values() for file in candidates if file not in owners)
-    source.unmatched_masks = sorted(as_text(file.relative_path) for file in unmatched)
+    source.unmatched_masks = sorted(as_text(file.relative_path) for file in files if file not in owners)
 
 
 def _list_source(source: Source, result: Location) -> list[FileInfo]:
@@ -89,7 +82,7 @@ def _list_source(source: Source, result: Location) -> list[FileInfo]:
     own_results = result.path_below(source.root)
     written = {f"{own_results}/{name}" for name in _WRITTEN_NAMES} if own_results else set()
     files = source.root.list_files(
-        leave_out=lambda folder: folder in written or _is_left_out(folder),
+        leave_out=lambda folder: folder in written or is_junk_folder(folder),
         on_unreadable=lambda folder, error: source.unreadable_folders.update(
             {as_text(folder): as_text(str(error))}
         ),
@@ -100,11 +93,6 @@ def _list_source(source: Source, result: Location) -> list[FileInfo]:
             written.update(folder + slash + each for each in _WRITTEN_NAMES)
     prefixes = tuple(f"{path}/" for path in written)
     return [file for file in files if not f"{file.relative_path}/".startswith(prefixes)]
-
-
-def _is_left_out(folder: str) -> bool:
-    name = folder.rpartition("/")[2].lower()
-    return name in _LEFT_OUT_FOLDERS or name.startswith(".trash")
 
 
 def _require_photos(source: Source) -> None:
@@ -122,25 +110,24 @@ def _require_photos(source: Source) -> None:
 
 
 def _is_mask_name(path: str) -> bool:
-    return is_photo_name(path) and not path.rpartition("/")[2].startswith("._")
+    return is_photo_name(path) and not is_junk_file(path)
 
 
-def _masks_among_photos(source: Source, by_name: dict[str, list[FileInfo]]) -> dict[str, list[FileInfo]]:
+def _masks_among_photos(source: Source, files: list[FileInfo]) -> list[FileInfo]:
     """In the photos' own folder, a mask is a PNG named after another photo."""
-    names = {_comparable(file.relative_path) for file in source.photos.values()}
-    names |= {_without_suffix(name) for name in names if not name.endswith(".png")}
-    masks = {name: list(filter(_is_png, files)) for name, files in by_name.items() if name in names}
-    for files in masks.values():
-        for file in files:
-            source.photos.pop(as_text(file.relative_path), None)
+    stems = {fold(file.relative_path) for file in source.photos.values()}
+    stems |= {without_suffix(path) for path in stems if not path.endswith(".png")}
+    masks = [file for file in files if _is_png(file) and without_suffix(fold(file.relative_path)) in stems]
+    for file in masks:
+        source.photos.pop(as_text(file.relative_path), None)
     return masks
 
 
 def _choose_mask(photo: FileInfo, candidates: list[FileInfo], folder: Location) -> FileInfo:
-    exact_names = (photo.relative_path, _without_suffix(photo.relative_path))
+    exact_names = label_stems(photo.relative_path)
     candidates = list(filter(_is_png, candidates)) or candidates
     candidates = [
-        file for file in candidates if _without_suffix(file.relative_path) in exact_names
+        file for file in candidates if without_suffix(file.relative_path) in exact_names
     ] or candidates
     if len(candidates) > 1:
         names = " and ".join(file.relative_path for file in candidates)
@@ -150,12 +137,3 @@ def _choose_mask(photo: FileInfo, candidates: list[FileInfo], folder: Location) 
 
 def _is_png(file: FileInfo) -> bool:
     return file.relative_path.lower().endswith(".png")
-
-
-def _without_suffix(path: str) -> str:
-    return path.rpartition(".")[0]
-
-
-def _comparable(path: str) -> str:
-    # macOS spells accents with combining marks.
-    return unicodedata.normalize("NFC", path).casefold()

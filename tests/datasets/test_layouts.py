@@ -65,7 +65,13 @@ def test_layouts_with_splits(tmp_path, photo, mask):
 )
 def test_layouts_without_splits(tmp_path, photo, mask):
     truths = write_pairs(tmp_path, {photo.format(n=n): mask.format(n=n) for n in range(3)})
-    for clutter in ("images/._1.jpg", "__MACOSX/1.jpg", "run/model.safetensors", "run/samples/1.png"):
+    for clutter in (
+        "images/._1.jpg",
+        "__MACOSX/1.jpg",
+        "images/Thumbs/1.jpg",
+        "run/model.safetensors",
+        "run/samples/1.png",
+    ):
         (tmp_path / clutter).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / clutter).write_bytes(b"x")
     labelled = find_labelled_set(tmp_path)

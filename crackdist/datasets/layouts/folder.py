@@ -13,6 +13,7 @@ from crackdist.errors import InputError
 from crackdist.imaging.decode import is_photo_name
 from crackdist.models.files import MODEL_FILE_NAME
 from crackdist.storage import FileInfo, Location, in_threads
+from crackdist.storage.names import is_junk_folder
 
 EVALUATION_FILE_NAME = "evaluation.json"
 
@@ -62,7 +63,7 @@ def some(names: Sequence[str]) -> str:
 
 
 def _list_files(root: Location, layout: Layout) -> list[DatasetFile]:
-    files = root.list_files(leave_out=lambda folder: _is_hidden(folder.rpartition("/")[2]))
+    files = root.list_files(leave_out=lambda folder: _is_hidden(folder) or is_junk_folder(folder))
     outputs = tuple(sorted({folder for file in files if (folder := _output_folder(file))}))
     if outputs:
         layout.notes.append(f"left out folders that crackdist wrote: {some(outputs)}")
@@ -70,13 +71,13 @@ def _list_files(root: Location, layout: Layout) -> list[DatasetFile]:
     for file in files:
         path = file.relative_path
         wanted = is_photo_name(path) or path.lower().endswith((".json", *LIST_SUFFIXES))
-        if wanted and not path.startswith(outputs) and not _is_hidden(path.rpartition("/")[2]):
+        if wanted and not path.startswith(outputs) and not _is_hidden(path):
             kept.append(file)
     return describe_files(root, kept)
 
 
-def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or name in ("__MACOSX", "@eaDir")
+def _is_hidden(path: str) -> bool:
+    return path.rpartition("/")[2].startswith(".")
 
 
 def _output_folder(file: FileInfo) -> str:

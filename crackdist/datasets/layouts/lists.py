@@ -1,12 +1,12 @@
 """List files such as train.txt, and finding the files that they, or COCO files, name."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from crackdist.datasets.layouts.names import DatasetFile, fold, shared_depth, split_named_in, words_of
+from crackdist.datasets.layouts.names import DatasetFile, shared_depth, split_named_in, words_of
 from crackdist.errors import InputError
+from crackdist.storage.names import PathIndex
 from crackdist.text import decode_text
 
 LIST_SUFFIXES = (".txt", ".lst", ".csv")
@@ -17,21 +17,13 @@ class FileFinder:
     """Finds files by the end of their path, since lists often hold paths of their author's machine."""
 
     def __init__(self, files: Iterable[DatasetFile]) -> None:
-        self._by_ending: dict[tuple[str, ...], list[DatasetFile]] = defaultdict(list)
-        for file in files:
-            for depth in range(len(file.folders) + 1):
-                self._by_ending[*file.folders[depth:], file.stem].append(file)
-                self._by_ending[*file.folders[depth:], file.stem + file.suffix].append(file)
+        self._index = PathIndex(files, lambda file: file.path)
 
     def find(self, written: str, written_in: DatasetFile, split: str | None) -> DatasetFile | None:
-        parts = tuple(re.split(r"[/\\]+", fold(written)))
-        endings = (parts[start:] for start in range(len(parts)))
-        found = next((self._by_ending[ending] for ending in endings if ending in self._by_ending), [])
-
         def nearness(file: DatasetFile) -> tuple[bool, int]:
             return file.split == split, shared_depth([file.folders, written_in.folders])
 
-        found = sorted(found, key=nearness, reverse=True)
+        found = sorted(self._index.ending_like(written), key=nearness, reverse=True)
         if len(found) > 1 and nearness(found[0]) == nearness(found[1]):
             raise InputError(
                 f"{written_in.location} names {written}, which could be {found[0].path} or {found[1].path}. "

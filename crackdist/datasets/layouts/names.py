@@ -1,7 +1,6 @@
 """What a file's path says about it: its split, whether it is a mask, and what it should pair with."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,6 +8,7 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 
 from crackdist.storage import FileInfo, Location
+from crackdist.storage.names import fold
 
 SPLITS = ("train", "val", "test")
 _SPLIT_OF = {
@@ -60,10 +60,6 @@ class DatasetFile:
         if aigle := _AIGLE_PHOTO.fullmatch(self.stem):
             return aigle[1]
         return _PHOTO_AFFIX.sub("", _MASK_AFFIX.sub("", self.stem))
-
-
-def fold(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold()
 
 
 @lru_cache(maxsize=4096)

@@ -1,10 +1,10 @@
 """Which label belongs to which photo, by their names."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from itertools import product
 
 from crackdist.datasets.layouts.names import DatasetFile, words_of
+from crackdist.storage.names import grouped
 
 Key = Callable[[DatasetFile], Hashable]
 Pairs = dict[DatasetFile, DatasetFile]
@@ -54,18 +54,21 @@ def pair_labels(
     """A photo that two labels fit equally well gets neither, and the same goes for a label."""
     pairs: Pairs = {}
     for place, (photo_name, label_name) in product(places, _NAMES):
-        groups: dict[Hashable, tuple[list[DatasetFile], list[DatasetFile]]] = defaultdict(lambda: ([], []))
-        for photo in photos:
-            groups[place(photo), photo_name(photo)][0].append(photo)
-        for label in labels:
-            groups[place(label), label_name(label)][1].append(label)
-        for same_photos, same_labels in groups.values():
+        labels_by_name = _by_place_and_name(labels, place, label_name)
+        for key, same_photos in _by_place_and_name(photos, place, photo_name).items():
+            same_labels = labels_by_name.get(key, [])
             if len(same_photos) == len(same_labels) == 1 and _can_pair(same_photos[0], same_labels[0]):
                 pairs[same_photos[0]] = same_labels[0]
         taken = set(pairs.values())
         photos = [photo for photo in photos if photo not in pairs]
         labels = [label for label in labels if label not in taken]
     return pairs
+
+
+def _by_place_and_name(
+    files: Sequence[DatasetFile], place: Key, name: Key
+) -> dict[Hashable, list[DatasetFile]]:
+    return grouped(files, lambda file: [(place(file), name(file))])
 
 
 def is_stone_outline(path: str) -> bool:

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 from pydantic import Base64Bytes, BaseModel, Field, NonNegativeInt, ValidationError
 
-from crackdist.datasets.layouts.names import fold
 from crackdist.errors import InputError
+from crackdist.storage.names import fold
 
 Coordinate = Annotated[float, Field(ge=-1e5, le=1e5)]
 SidePx = Annotated[int, Field(gt=0, le=100_000)]
