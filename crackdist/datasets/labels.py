@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from crackdist.datasets.layouts.pairing import is_stone_outline
+from crackdist.datasets.layouts import published
 from crackdist.datasets.layouts.polygons import ClassNames, Drawing
 from crackdist.errors import InputError
 from crackdist.imaging.decode import decode_photo, read_raster
@@ -13,8 +13,6 @@ from crackdist.imaging.photo import Photo
 from crackdist.masks.files import BlankMask, decode_mask, fit_mask
 from crackdist.masks.values import find_crack_pixels
 from crackdist.storage import Location
-
-_MAX_STONE_CRACK_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -31,10 +29,7 @@ class MaskLabel:
             if not self._is_blank_page():
                 raise
             return np.zeros(photo.rgb.shape[:2], bool)
-        if is_stone_outline(name) and mask.mean() > _MAX_STONE_CRACK_SHARE:
-            raise InputError(
-                f"{name} outlines the stone, not its cracks. Put Stone331's GT beside the photos."
-            )
+        published.refuse_outline(name, np.count_nonzero(mask) / mask.size)
         return mask
 
     def ink(self) -> str | None:
@@ -47,7 +42,7 @@ class MaskLabel:
         return ",".join(f"{part:g}" for part in (colour[:1] if np.ptp(colour) == 0 else colour))
 
     def _is_blank_page(self) -> bool:
-        """Whether the other masks are drawn on this one's colour, as AigleRN's are on white."""
+        """Whether the other masks are drawn on this one's colour, such as black cracks on white."""
         page = _pixels(self.location)[0, 0]
         shares = ((_pixels(other) == page).all(axis=2).mean() for other in self.other_masks)
         return any(0.5 < share < 1 for share in shares)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from crackdist.datasets.layouts import published
 from crackdist.datasets.layouts.lists import LIST_SUFFIXES, FileFinder, read_lists
 from crackdist.datasets.layouts.names import SPLITS, DatasetFile, describe_files, split_named_in
 from crackdist.datasets.layouts.pairing import pair_labels, pair_masks
@@ -177,7 +178,7 @@ def _place(entries: list[Entry], listed_splits: set[str], masks: list[DatasetFil
         layout.has_splits |= bool(named or entry.splits)
         if not entry.splits and (named or "train") in listed_splits:
             unlisted.append(photo)
-        elif entry.label is None and photo.stem.startswith("im_nogt_"):
+        elif entry.label is None and published.has_no_ground_truth(photo.stem):
             published_bare.append(photo)
         else:
             for split in entry.splits or [named or "train"]:

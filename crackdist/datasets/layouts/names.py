@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import PurePosixPath
 
+from crackdist.datasets.layouts import published
 from crackdist.storage import FileInfo, Location
 from crackdist.storage.names import fold
 
@@ -24,12 +25,11 @@ _MASK_WORDS = {
 _FILLER_WORDS = {"binary", "class", "input", "inputs", "jpeg", "jpg", "original", "png", "raw", "rgb"}
 _ROLE_WORDS = _PHOTO_WORDS | _MASK_WORDS
 _KNOWN_WORDS = {*_SPLIT_OF, *_ROLE_WORDS, *_FILLER_WORDS}
-# Words that are also found run together, as in Crack500's "traincrop".
-_GLUED_WORD = re.compile("|".join(sorted({*_KNOWN_WORDS, "crop", "cropped", "data", "set"}, key=len)[::-1]))
+# Words that are also found run together.
+_GLUED_WORD = re.compile("|".join(sorted(_KNOWN_WORDS | published.GLUED_WORDS, key=len)[::-1]))
 _CRACK_FREE = re.compile(r"\b(crack ?free|(no|non|un|without) ?crack(s|ed)?|negatives?)\b")
 _MASK_AFFIX = re.compile(r"^(mask|label|gt)[-_. ]|[-_. ](mask|label|lab|gt|seg)$")
 _PHOTO_AFFIX = re.compile(r"^(image|img|photo)[-_. ]|[-_. ](image|img|photo)$")
-_AIGLE_PHOTO = re.compile(r"im_gt_(.+?)(?:or)?")  # Im_GT_AIGLE_RN_C18aor goes with GT_AIGLE_RN_C18a
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +57,9 @@ class DatasetFile:
     @property
     def bare_stem(self) -> str:
         """The stem without words such as "_mask" or "image_"."""
-        if aigle := _AIGLE_PHOTO.fullmatch(self.stem):
-            return aigle[1]
-        return _PHOTO_AFFIX.sub("", _MASK_AFFIX.sub("", self.stem))
+        return published.stem_shared_with_mask(self.stem) or _PHOTO_AFFIX.sub(
+            "", _MASK_AFFIX.sub("", self.stem)
+        )
 
 
 @lru_cache(maxsize=4096)
@@ -69,9 +69,7 @@ def words_of(name: str) -> tuple[str, ...]:
     for word in re.findall(r"[^\W_]+", re.sub(r"ground[\W_]*truths?", "gt", fold(spaced))):
         parts = _GLUED_WORD.findall(word)
         words += parts if "".join(parts) == word else [word]
-    if "lab" in words and not _SPLIT_OF.keys().isdisjoint(words):
-        words[words.index("lab")] = "label"  # DeepCrack's train_lab; on its own, "lab" is a place
-    return tuple(words)
+    return tuple(published.spelled_out(words, names_a_split=not _SPLIT_OF.keys().isdisjoint(words)))
 
 
 def split_named_in(names: Iterable[str]) -> str | None:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Hashable, Sequence
 from itertools import product
 
-from crackdist.datasets.layouts.names import DatasetFile, words_of
+from crackdist.datasets.layouts import published
+from crackdist.datasets.layouts.names import DatasetFile
 from crackdist.storage.names import grouped
 
 Key = Callable[[DatasetFile], Hashable]
@@ -35,8 +36,8 @@ def pair_masks(pictures: Sequence[DatasetFile]) -> tuple[list[DatasetFile], list
     for file in pictures:
         marked = file.has_mask_affix and (file.role is None or (file.folders, file.bare_stem) in unmarked)
         (masks if file.role == "mask" or marked else photos).append(file)
-    pairs = pair_labels(photos, [mask for mask in masks if not is_stone_outline(mask.path)] or masks)
-    # Crack500 keeps a.png beside a.jpg. Where there is a folder of masks, though, a.png is another photo.
+    pairs = pair_labels(photos, [mask for mask in masks if not published.is_outline(mask.path)] or masks)
+    # a.png beside a.jpg is its mask. Where there is a folder of masks, though, a.png is another photo.
     mask_stems = {mask.bare_stem for mask in masks}
     left = [file for file in photos if file not in pairs and file.bare_stem not in mask_stems]
     beside = pair_labels(
@@ -71,13 +72,8 @@ def _by_place_and_name(
     return grouped(files, lambda file: [(place(file), name(file))])
 
 
-def is_stone_outline(path: str) -> bool:
-    """Stone331's "mask" download outlines each stone. Its cracks come apart from that, as "GT"."""
-    return any(words_of(folder) == ("stone", "331", "mask") for folder in path.split("/")[:-1])
-
-
 def _can_pair(photo: DatasetFile, label: DatasetFile) -> bool:
-    """site_a/1.jpg never takes site_b/1.png, but CrackTree260/1.jpg takes gt/1.bmp."""
+    """site_a/1.jpg never takes site_b/1.png, but site_a/1.jpg takes gt/1.bmp."""
     if (photo.split and label.split and photo.split != label.split) or photo.crack_free != label.crack_free:
         return False
     ours, theirs = set(photo.context), set(label.context)
