@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from crackdist.exports.formats import Export
+from crackdist.exports.outcome import Export
 from crackdist.storage import Location
 from crackdist.store.results import read_table
 from crackdist.store.views import with_upper_bounds, without_bookkeeping

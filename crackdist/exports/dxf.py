@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crackdist.exports.dxf_drawing import Drawing
-from crackdist.exports.formats import Export
+from crackdist.exports.outcome import Export
 from crackdist.storage import Location, in_threads, is_storable
 from crackdist.store.results import list_parts, read_part
 from crackdist.store.schemas import Row

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from crackdist.exports.formats import Export
+from crackdist.exports.outcome import Export
 from crackdist.imaging.georeference import Georeference
 from crackdist.storage import Location
 from crackdist.store.results import list_parts, read_part
