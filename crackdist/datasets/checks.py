@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from crackdist.datasets.labelled import LabelledPhoto, LabelledSet
 from crackdist.datasets.labels import MaskLabel
-from crackdist.datasets.layouts.folder import some
 from crackdist.datasets.layouts.names import SPLITS
 from crackdist.errors import InputError
 from crackdist.machine import usable_cores
+from crackdist.wording import some
 
 _THUMBNAIL_PX = 32
 _ALIKE_CORRELATION = 0.98

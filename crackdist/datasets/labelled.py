@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crackdist.datasets.labels import DrawnLabel, MaskLabel
-from crackdist.datasets.layouts.folder import Entry, read_layout, some
+from crackdist.datasets.layouts.folder import Entry, read_layout
 from crackdist.datasets.layouts.polygons import ClassNames, choose_cracks
 from crackdist.errors import InputError
 from crackdist.imaging.decode import DECODING_VERSION, Photo, decode_photo
 from crackdist.storage import Location, PathLike
+from crackdist.wording import some
 
 HELD_OUT_SHARE = 0.1
 _OTHER_MASK_COUNT = 5

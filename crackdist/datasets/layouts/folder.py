@@ -1,7 +1,6 @@
 """How a folder is laid out: its photos, their labels and their splits. No picture is opened."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -15,6 +14,7 @@ from crackdist.imaging.decode import is_photo_name
 from crackdist.models.files import MODEL_FILE_NAME
 from crackdist.storage import FileInfo, Location, in_threads
 from crackdist.storage.names import is_junk_folder
+from crackdist.wording import some
 
 EVALUATION_FILE_NAME = "evaluation.json"
 
@@ -57,10 +57,6 @@ def read_layout(root: Location, open_test: bool) -> Layout:
             )
         layout.entries["test"], layout.missing["test"] = [], []
     return layout
-
-
-def some(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
 def _list_files(root: Location, layout: Layout) -> list[DatasetFile]:
