@@ -12,6 +12,6 @@ ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility \
     ORT_DISABLE_TELEMETRY=1
 
 COPY --chown=ray:users . /home/ray/app
-RUN pip install --no-cache-dir "/home/ray/app${EXTRAS}" "ray==${RAY_VERSION}" \
+RUN pip install --no-cache-dir "/home/ray/app[train]" "/home/ray/app${EXTRAS}" "ray==${RAY_VERSION}" \
     && crackdist demo --out /tmp/demo \
     && rm -r /tmp/demo

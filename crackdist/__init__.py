@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from crackdist.errors import CrackdistError, InputError
+from crackdist.install import has_train_extra, require_train_extra
 
 if TYPE_CHECKING:
     from crackdist.api.demo import demo
@@ -46,4 +47,6 @@ _HOME_OF = {
 def __getattr__(name: str) -> Any:
     if name not in _HOME_OF:
         raise AttributeError(f"module 'crackdist' has no attribute {name!r}")
+    if name in ("train", "tune") and not has_train_extra():  # their modules cannot even be imported
+        return lambda *_, **__: require_train_extra(f"`{name}`")
     return getattr(import_module(f"crackdist.{_HOME_OF[name]}"), name)

@@ -13,7 +13,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "crackdist"
 LAYERS = [
     {"errors", "text", "wording"},
-    {"storage", "machine"},
+    {"storage", "machine", "install"},
     {"imaging", "models"},
     {"scale", "masks", "segment", "measure"},
     {"pipeline", "metrics", "datasets"},
@@ -117,7 +117,8 @@ def test_the_command_line_loads_nothing_heavy():
 def test_the_bundled_model_runs_on_a_cpu_without_torch():
     loaded = modules_loaded_by(
         "import numpy, crackdist.api.inspect, crackdist.measure.cracks\n"
-        "from crackdist.segment.loading import open_segmenter, prepare_model, read_model\n"
+        "from crackdist.models.files import read_model\n"
+        "from crackdist.segment.loading import open_segmenter, prepare_model\n"
         "open_segmenter(prepare_model(read_model(), 'cpu'), 1).probability(numpy.zeros((9, 9, 3), 'uint8'))"
     )
     assert "onnxruntime" in loaded

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import torch
 
 from crackdist.errors import InputError
+from crackdist.models.graphs import store_graphs
 from crackdist.runtime.startup import inside_cluster, ray_is_installed, ray_session, refuse_job_copy
 from crackdist.segment.devices import resolve_device
 from crackdist.storage import Location, PathLike
@@ -66,6 +67,7 @@ def train(
             job = replace(job, sets=[replace(each, test=[]) for each in sets])
             with progress_display(settings, state, progress) as display:
                 state = _run(job, workers, device, address, display, say)
+        store_graphs(folder.model)  # only now, since exporting takes seconds
     assert state.best is not None
     return TrainResult(str(folder.model), settings.objective, state.best, state)
 

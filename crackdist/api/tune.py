@@ -1,10 +1,10 @@
 """`tune`: search a recipe's settings for the best score on val. It never opens test."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 from crackdist.api.train import check_resources
-from crackdist.errors import InputError
+from crackdist.install import require_train_extra
+from crackdist.models.graphs import store_graphs
 from crackdist.runtime.startup import ray_session
 from crackdist.storage import Location, PathLike
 from crackdist.store.ownership import own
@@ -49,8 +49,7 @@ def tune(
 
     The options are those of `train`, and apply to each trial. A rerun resumes, or adds trials.
     """
-    if not (find_spec("ray") and find_spec("optuna")):
-        raise InputError("Tuning needs Ray and Optuna: pip install 'ray[default,train,tune]' optuna")
+    require_train_extra("`tune`", "ray", "optuna")
     recipe, workers = read_recipe(config), 1 if workers is None else workers
     options = {"model": model, "preset": preset, "start_from": start_from, "max_steps": max_steps}
     settings = resolve_settings(recipe, **options, crack_value=crack_value)
@@ -75,5 +74,6 @@ def tune(
 
                 run_trials(study, workers, device)
         best = conclude(study)
+        store_graphs(folder.model)
     recipe_file, table = folder.root / RECIPE_FILE_NAME, folder.root / TABLE_FILE_NAME
     return TuneResult(folder.model.uri, recipe_file.uri, table.uri, settings.objective, best, study.trials)

@@ -12,6 +12,7 @@ from crackdist.cli.interval import tune_interval
 from crackdist.cli.report import report
 from crackdist.cli.train import train
 from crackdist.cli.tune import tune
+from crackdist.cli.upgrade_model import upgrade_model
 from crackdist.errors import CrackdistError
 from crackdist.wording import printable
 
@@ -36,6 +37,7 @@ app.command()(train)
 app.command()(tune)
 app.command()(evaluate)
 app.command()(tune_interval)
+app.command()(upgrade_model)
 
 
 def main(command: str | None = None) -> None:

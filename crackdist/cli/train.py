@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
+from crackdist.install import require_train_extra
+
 
 def _option(help: str, metavar: str) -> Any:
     return typer.Option(help=help, metavar=metavar, show_default=False)
@@ -37,6 +39,7 @@ def train(
 ) -> None:
     """Train a model on labelled photos, and keep the one that scores best on val."""
     options = dict(locals())
+    require_train_extra("`train`")
     from crackdist.api.train import train
 
     result = train(**options, progress=True)

@@ -16,6 +16,7 @@ from crackdist.cli.train import (
     Preset,
     StartFrom,
 )
+from crackdist.install import require_train_extra
 
 Trials = Annotated[int | None, typer.Option(help="The default is 20. A rerun may add more.", metavar="N")]
 Workers = Annotated[int | None, typer.Option(help="Workers in each trial. The default is 1.", metavar="N")]
@@ -37,6 +38,7 @@ def tune(
 ) -> None:
     """Search training settings for the best score on val, and keep the best model and its recipe."""
     options = dict(locals())
+    require_train_extra("`tune`")
     from crackdist.api.tune import tune
 
     result = tune(**options, progress=True)

@@ -5,8 +5,7 @@ import argparse
 import numpy as np
 
 from crackdist.models.files import BUNDLED_DIR, MODEL_FILE_NAME, ModelFile, read_model
-from crackdist.models.graphs import export_graphs
-from crackdist.models.networks import load_network
+from crackdist.models.graphs import with_graphs
 
 
 def average(stages: list[ModelFile]) -> ModelFile:
@@ -21,10 +20,7 @@ def average(stages: list[ModelFile]) -> ModelFile:
 
 
 def bundle(model: ModelFile) -> None:
-    """Its ONNX graphs ship beside it, so that inspecting on a CPU never imports torch."""
-    graphs = {f"{name}.onnx": graph for name, graph in export_graphs(load_network(model)).items()}
-    for name, content in {MODEL_FILE_NAME: model.data, **graphs}.items():
-        (BUNDLED_DIR / name).write_bytes(content)
+    (BUNDLED_DIR / MODEL_FILE_NAME).write_bytes(with_graphs(model).data)
 
 
 if __name__ == "__main__":

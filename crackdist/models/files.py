@@ -1,4 +1,4 @@
-"""Model files: safetensors weights with their settings in the header. Nothing here needs torch."""
+"""Model files: weights and ONNX graphs in one safetensors file, settings in its header. None needs torch."""
 
 import hashlib
 import json
@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError, model_validator
@@ -15,7 +16,7 @@ from safetensors import SafetensorError
 from crackdist.errors import InputError
 from crackdist.storage import Location, PathLike
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TILE_MULTIPLE_PX = 32  # the coarsest stride of either network
 MIN_TILE_PX = 64  # spatial-reduction attention needs two cells of that stride
 BUNDLED_DIR = Path(__file__).parent / "bundled"
@@ -23,6 +24,8 @@ BUNDLED_NAME = "bundled"
 MODEL_FILE_NAME = "model.safetensors"
 PROBABILITY_MAP = "probability_map"  # point rendering's one side output
 _HEADER_KEY = "crackdist"
+_GRAPH_PREFIX = "onnx/"
+_SEAL_KEY = f"{_GRAPH_PREFIX}sha256"  # ties the graphs to the weights that they were exported from
 _ADVICE = f"Give the {MODEL_FILE_NAME} that `crackdist train` or `crackdist tune` left."
 
 Architecture = Literal["pointrend", "crackformer"]
@@ -43,6 +46,7 @@ class ModelInfo(BaseModel, frozen=True):
     threshold: float = Field(default=0.5, gt=0, lt=1)
     interval: tuple[float, float] | None = None  # [α, β]: the probabilities that the point head re-decides
     min_doubtful_length_px: float = Field(default=0, ge=0)  # shorter cracks need a high confidence
+    side_names: tuple[str, ...] = ()  # of the stored graphs' dense outputs
     terms: str = ""
     training: dict[str, Any] = {}
 
@@ -64,22 +68,52 @@ class ModelFile:
     info: ModelInfo
 
     @classmethod
-    def pack(cls, name: str, weights: dict[str, NDArray[Any]], info: ModelInfo) -> Self:
-        return cls(name, safetensors.numpy.save(weights, {_HEADER_KEY: info.model_dump_json()}), info)
+    def pack(
+        cls,
+        name: str,
+        weights: dict[str, NDArray[Any]],
+        info: ModelInfo,
+        graphs: dict[str, bytes] | None = None,
+    ) -> Self:
+        info = info.model_copy(update={"format_version": FORMAT_VERSION})
+        stored = {_GRAPH_PREFIX + key: graph for key, graph in (graphs or {}).items()}
+        if graphs:
+            stored[_SEAL_KEY] = _seal(_digest(weights), graphs)
+        tensors = weights | {key: np.frombuffer(content, np.uint8) for key, content in stored.items()}
+        return cls(name, safetensors.numpy.save(tensors, {_HEADER_KEY: info.model_dump_json()}), info)
 
     def weights(self) -> dict[str, NDArray[Any]]:
-        return safetensors.numpy.load(self.data)
+        tensors = safetensors.numpy.load(self.data)
+        return {key: array for key, array in tensors.items() if not key.startswith(_GRAPH_PREFIX)}
+
+    def graphs(self) -> dict[str, bytes]:
+        """ONNX, by name. Format 1 has none, nor has the model of a run that is still under way."""
+        tensors = safetensors.numpy.load(self.data)
+        seal = tensors.pop(_SEAL_KEY, np.empty(0)).tobytes()
+        graphs = {
+            key.removeprefix(_GRAPH_PREFIX): array.tobytes()
+            for key, array in tensors.items()
+            if key.startswith(_GRAPH_PREFIX)
+        }
+        if graphs and seal != _seal(self.weights_digest, graphs):
+            raise InputError(f"{self.name} is damaged: its graphs do not belong to its weights. {_ADVICE}")
+        # ONNX names a tensor's external file, or memory address, only under this key, which it spells out.
+        if any(b"location" in graph for graph in graphs.values()):
+            raise InputError(f"{self.name} holds a graph that would read other files. {_ADVICE}")
+        return graphs
 
     def with_info(self, **changes: Any) -> Self:
-        return self.pack(self.name, self.weights(), ModelInfo(**{**self.info.model_dump(), **changes}))
+        info = ModelInfo(**{**self.info.model_dump(), **changes})
+        graphs = self.graphs() if info.network == self.info.network else None
+        return self.pack(self.name, self.weights(), info, graphs)
 
     @cached_property
     def weights_digest(self) -> str:
-        return hashlib.sha256(self.data[_header_end(self.data) :]).hexdigest()
+        return _digest(self.weights())
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with whatever can change a mask, and not with the file's name or notes."""
+        """Changes with whatever can change a mask, and not with the file's name, notes or graphs."""
         settings = self.info.model_dump_json(
             include={"network", "tile_px", "halo_px", "threshold", "interval", "min_doubtful_length_px"}
         )
@@ -90,10 +124,15 @@ def read_model(name_or_path: PathLike | Location | None = None) -> ModelFile:
     """Read the bundled model, a model file, or the one in a training run's folder."""
     if name_or_path is None or name_or_path == BUNDLED_NAME:
         return parse_model(BUNDLED_NAME, (BUNDLED_DIR / MODEL_FILE_NAME).read_bytes())
-    location = Location.parse(name_or_path)
+    location = find_model(name_or_path)
+    return parse_model(str(location), location.read_bytes())
+
+
+def find_model(path: PathLike | Location) -> Location:
+    location = Location.parse(path)
     for candidate in (location, location / MODEL_FILE_NAME):
         if candidate.file_info():
-            return parse_model(str(candidate), candidate.read_bytes())
+            return candidate
     raise InputError(f"There is no model at {location}. {_ADVICE} '{BUNDLED_NAME}' is the built-in one.")
 
 
@@ -113,6 +152,17 @@ def parse_model(name: str, data: bytes) -> ModelFile:
         raise InputError(f"{name} has unusable settings: {error.errors()[0]['msg']}. {_ADVICE}") from None
     except (KeyError, TypeError, ValueError):
         raise InputError(f"{name} holds weights, but not crackdist's settings. {_ADVICE}") from None
+
+
+def _digest(weights: dict[str, NDArray[Any]]) -> str:
+    data = safetensors.numpy.save(weights)
+    return hashlib.sha256(data[_header_end(data) :]).hexdigest()
+
+
+def _seal(weights_digest: str, graphs: dict[str, bytes]) -> bytes:
+    return hashlib.sha256(
+        b"".join([weights_digest.encode(), *map(graphs.__getitem__, sorted(graphs))])
+    ).digest()
 
 
 def _header_end(data: bytes) -> int:

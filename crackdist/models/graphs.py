@@ -7,7 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from crackdist.models.base import CrackNetwork
+from crackdist.models.files import ModelFile, find_model, read_model
+from crackdist.models.networks import load_network
 from crackdist.models.pointrend import PointRend
+from crackdist.storage import Location, PathLike
 
 
 def _to_levels(logits: Tensor) -> Tensor:
@@ -57,6 +60,25 @@ def export_graphs(network: CrackNetwork, side_outputs: bool = False) -> dict[str
         input_axes = {"points_nyx": {0: "points"}} | feature_axes
         graphs["render"] = _export(RenderGraph(network).eval(), inputs, input_axes, {"levels": {0: "points"}})
     return graphs
+
+
+def with_graphs(model: ModelFile) -> ModelFile:
+    """The model as it runs without torch. Side outputs cost next to nothing, so one graph serves all."""
+    if model.graphs():
+        return model
+    network = load_network(model)
+    graphs = export_graphs(network, side_outputs=True)
+    info = model.info.model_copy(update={"side_names": network.side_names})
+    return ModelFile.pack(model.name, model.weights(), info, graphs)
+
+
+def store_graphs(path: PathLike | Location) -> Location:
+    """Rewrite a model file with its graphs, if it has none."""
+    location = find_model(path)
+    model = read_model(location)
+    if not model.graphs():
+        location.write_bytes(with_graphs(model).data)
+    return location
 
 
 def _export(

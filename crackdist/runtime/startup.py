@@ -52,7 +52,7 @@ def ray_session(
 ) -> Iterator[None]:
     """Ray, ready for use. `dashboard` and `cpus` apply only to an embedded Ray."""
     if not ray_is_installed():
-        raise InputError("This needs Ray: pip install 'ray[data,default,train,tune]', or use --workers 1.")
+        raise InputError("This needs Ray: pip install 'ray[data,default]', or use --workers 1.")
     import ray
 
     if ray.is_initialized():

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from crackdist.models.files import BUNDLED_DIR, PROBABILITY_MAP, ModelFile, read_model
+from crackdist.errors import InputError
+from crackdist.install import INSTALL_TRAIN_EXTRA, has_train_extra, require_train_extra
+from crackdist.models.files import ModelFile
 from crackdist.segment.backend import Backend
 from crackdist.segment.devices import Device
 from crackdist.segment.segmenter import Segmenter
@@ -19,19 +21,25 @@ class PreparedModel:
 
 
 def prepare_model(model: ModelFile, device: Device, side_outputs: bool = False) -> PreparedModel:
-    if _is_bundled(model):
-        shipped = {path.stem: path.read_bytes() for path in BUNDLED_DIR.glob("*.onnx")}
-        return PreparedModel(model, device, shipped, (PROBABILITY_MAP,) if side_outputs else ())
+    graphs, side_names = model.graphs(), model.info.side_names
+    if not graphs:
+        graphs, side_names = _export_now(model, device, side_outputs)
+    return PreparedModel(model, device, graphs if device == "cpu" else {}, side_names if side_outputs else ())
+
+
+def _export_now(
+    model: ModelFile, device: Device, side_outputs: bool
+) -> tuple[dict[str, bytes], tuple[str, ...]]:
+    if not has_train_extra():
+        raise InputError(
+            f"{model.name} is from crackdist 0.1.0 or an unfinished run, so it needs PyTorch: "
+            f"{INSTALL_TRAIN_EXTRA}, or run `crackdist upgrade-model` on it once where that is installed."
+        )
     from crackdist.models.graphs import export_graphs
     from crackdist.models.networks import load_network
 
     network = load_network(model)
-    graphs = export_graphs(network, side_outputs) if device == "cpu" else {}
-    return PreparedModel(model, device, graphs, network.side_names if side_outputs else ())
-
-
-def _is_bundled(model: ModelFile) -> bool:
-    return model.weights_digest == read_model().weights_digest
+    return export_graphs(network, side_outputs) if device == "cpu" else {}, network.side_names
 
 
 def open_segmenter(prepared: PreparedModel, threads: int) -> Segmenter:
@@ -41,6 +49,7 @@ def open_segmenter(prepared: PreparedModel, threads: int) -> Segmenter:
 
         backend = OnnxBackend(prepared.graphs, threads)
     else:
+        require_train_extra("Running on a GPU")
         import torch
 
         from crackdist.models.networks import load_network

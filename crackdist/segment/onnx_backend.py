@@ -31,6 +31,8 @@ class OnnxBackend:
         options.enable_mem_pattern = False
         # Idle threads of one graph would spin on the cores that the other graph, and measuring, need.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Model files are checked as ONNX, so the bytes must not be taken for the runtime's own format.
+        options.add_session_config_entry("session.load_model_format", "ONNX")
         _register_shared_arena()
         options.add_session_config_entry("session.use_env_allocators", "1")
         self._sessions = {

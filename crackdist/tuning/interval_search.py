@@ -12,6 +12,7 @@ import numpy as np
 from crackdist.datasets.labelled import find_labelled_set
 from crackdist.errors import InputError
 from crackdist.evaluation.files import write_figure
+from crackdist.install import require_train_extra
 from crackdist.models.files import MODEL_FILE_NAME, ModelFile, read_model
 from crackdist.storage import Location, PathLike
 from crackdist.tuning.interval_counts import Interval, IntervalCounts, count_intervals
@@ -58,8 +59,12 @@ def tune_interval(
 
     The score is the mean over the sets that have cracks. At most `max_share` of all pixels may be rendered.
     """
+    require_train_extra("`tune-interval`", "optuna")
+    from crackdist.models.graphs import with_graphs
+
     model_file, folder = read_model(model), Location.parse(out)
     _check_options(model_file, folder, trials, objective, max_share)
+    model_file = with_graphs(model_file)
     original = model_file.info.interval
     widest = (min(0.01, original[0] if original else 1), 1.0)
     paths = [data] if isinstance(data, str | os.PathLike) else data

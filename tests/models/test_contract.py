@@ -9,6 +9,7 @@ import torch
 import crackdist
 from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.models.files import read_model
+from crackdist.models.graphs import with_graphs
 from crackdist.models.networks import build_network, load_network, preset_info, save_network
 from crackdist.segment.loading import open_segmenter, prepare_model
 from crackdist.segment.torch_backend import network_segmenter
@@ -56,7 +57,7 @@ def test_a_preset_goes_from_training_to_rows(architecture, preset, tmp_path):
     assert losses[1] < losses[0]
     assert all(parameter.grad is not None for parameter in network.parameters())
 
-    model = save_network(network, info)
+    model = with_graphs(save_network(network, info))
     model = model.with_info(interval=(0.0, 1.0)) if info.interval else model
     path = tmp_path / "model.safetensors"
     path.write_bytes(model.data)

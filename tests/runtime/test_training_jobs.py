@@ -95,7 +95,8 @@ def test_a_trial_of_two_workers_starts_after_another_was_stopped_early(ray_head,
     assert list(trials.status[[0, 1]]) == ["finished", "stopped"]
     assert trials.steps[2] >= 12
     assert trials.index[0] == 0
-    assert read_model(out).data == read_model(out / "trials/000").data
+    assert read_model(out).fingerprint == read_model(out / "trials/000").fingerprint
+    assert read_model(out).graphs()
     assert min(inspect_with(out, data, tmp_path)) >= 1
 
 

@@ -33,8 +33,14 @@ def dark_line_network():
 
 @pytest.fixture(scope="session")
 def dark_line_model(tmp_path_factory):
+    from crackdist.models.graphs import with_graphs
     from crackdist.models.networks import save_network
 
     path = tmp_path_factory.mktemp("model") / "dark_lines.safetensors"
-    path.write_bytes(save_network(*dark_line_network()).data)
+    path.write_bytes(with_graphs(save_network(*dark_line_network())).data)
     return path
+
+
+@pytest.fixture
+def hide_train_extra(monkeypatch):
+    return lambda: monkeypatch.setattr("crackdist.install.find_spec", lambda name: None)

@@ -62,6 +62,7 @@ def finished(unbroken, tmp_path):
 
 
 def test_a_run_learns_and_its_model_scores_what_it_says(data, unbroken):
+    assert read_model(unbroken).graphs()
     info, best = read_model(unbroken).info, progress_of(unbroken).best
     assert best.score > 0.9
     assert (info.threshold, info.training["val"]["step"], info.terms) == (best.threshold, best.step, "Ours.")
