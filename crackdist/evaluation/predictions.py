@@ -15,9 +15,10 @@ from crackdist.datasets.labelled import LabelledPhoto
 from crackdist.errors import InputError
 from crackdist.imaging.photo import Photo
 from crackdist.machine import usable_cores
-from crackdist.measure.cracks import MeasureSettings, measure_cracks
+from crackdist.measure.cracks import MeasureSettings
 from crackdist.metrics.counts import Counts, count_photo
-from crackdist.models.files import ModelFile, ModelInfo, threshold_level
+from crackdist.models.files import ModelFile, threshold_level
+from crackdist.pipeline.photo import Finder, find_cracks
 from crackdist.segment.coarse_guidance import BOUNDARY_INTERVAL, coarse_guided_outputs
 from crackdist.segment.devices import resolve_device
 from crackdist.segment.loading import open_segmenter, prepare_model
@@ -82,17 +83,16 @@ class PhotoCounts:
     crack_count: int | None  # None where `inspect` would refuse the mask as noise
 
 
-def count_prediction(prediction: Prediction, info: ModelInfo) -> tuple[PhotoCounts, NDArray[np.bool_]]:
+def count_prediction(prediction: Prediction, model: ModelFile) -> tuple[PhotoCounts, NDArray[np.bool_]]:
     """Also returns the reported mask."""
-    threshold, settings = info.threshold, MeasureSettings().for_model(info.min_doubtful_length_px)
+    threshold = model.info.threshold
     outputs = {
         name: count_photo(levels, prediction.truth, threshold) for name, levels in prediction.outputs.items()
     }
-    photo, final = prediction.photo, prediction.outputs[FINAL]
-    mask = final >= threshold_level(threshold)
+    final = prediction.outputs[FINAL]
     try:
-        measurement = measure_cracks(photo.rgb, mask, settings, final, photo.valid)
+        measurement = find_cracks(prediction.photo, Finder(model, lambda rgb: final), MeasureSettings())
     except InputError:
-        return PhotoCounts(outputs, outputs[FINAL], None), mask
+        return PhotoCounts(outputs, outputs[FINAL], None), final >= threshold_level(threshold)
     reported = count_photo(measurement.mask * np.uint8(255), prediction.truth, threshold)
     return PhotoCounts(outputs, reported, len(measurement.cracks)), measurement.mask

@@ -64,7 +64,7 @@ def evaluate(
     threshold = model_file.info.threshold
 
     def count(prediction: Prediction) -> tuple[dict[str, Any], PhotoCounts, NDArray[np.uint8] | None]:
-        counts, mask = count_prediction(prediction, model_file.info)
+        counts, mask = count_prediction(prediction, model_file)
         overlay = draw_errors(prediction.photo.rgb, mask, prediction.truth) if folder else None
         return _photo_row(prediction, counts, threshold), counts, overlay
 

@@ -1,17 +1,18 @@
-"""One photo's bytes to its rows. Every kind of run uses this class, in a isolated process."""
-
-from typing import Any
+"""One photo's bytes to its rows, in pixels. Every kind of run uses this class, in a isolated process."""
 
 import cv2
+import numpy as np
+from numpy.typing import NDArray
 
-from crackdist.execution.job import Job, Task
+from crackdist.execution.job import Answer, Job, Task
 from crackdist.imaging.decode import decode_photo, read_size_wh
 from crackdist.masks.files import decode_mask, encode_mask
-from crackdist.measure.cracks import measure_cracks
-from crackdist.scale.sources import find_scale
+from crackdist.pipeline.photo import Finder, find_cracks
+from crackdist.scale.sources import read_scale_facts
 from crackdist.segment.loading import open_segmenter
+from crackdist.store.maps import decode_map, encode_map
 from crackdist.store.pictures import draw_pictures
-from crackdist.store.rows import photo_columns
+from crackdist.store.rows import measured_columns
 
 
 class Inspector:
@@ -23,11 +24,9 @@ class Inspector:
 
     def prepare(self, job: Job, threads: int) -> None:
         cv2.setNumThreads(threads)
-        self._settings, self._measuring = job.settings, job.settings.measure
+        self._job = job
         if job.model:
             self._segmenter = open_segmenter(job.model, threads)
-            self._measuring = self._measuring.for_model(job.model.model.info.min_doubtful_length_px)
-            self._model_label = f"{job.model.model.name}@{job.model.model.fingerprint}"
 
     def open(self, task: Task, data: bytes) -> int:
         """The number of pixels, from the header."""
@@ -39,28 +38,35 @@ class Inspector:
         self._photo = decode_photo(self._data, self._task.path)
         del self._data
 
-    def inspect(self, mask_data: bytes | None) -> tuple[dict[str, Any], bytes | None]:
-        """The photo's columns, and its pictures for the report."""
-        task, settings, photo = self._task, self._settings, self._photo
+    def inspect(self, mask_data: bytes | None, stored_map: bytes | None) -> Answer:
+        task, settings, photo = self._task, self._job.settings, self._photo
         del self._photo
+        answer = Answer({})
+
+        def probability(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+            levels = decode_map(stored_map, rgb.shape[:2]) if stored_map else None
+            if levels is None:
+                levels = self._segmenter.probability(rgb)
+                answer.new_map = encode_map(levels)
+            return levels
+
+        source: Finder | NDArray[np.bool_]
         if task.mask and mask_data is not None:
-            origin = {"mask_source": "supplied"}
-            probability = None
-            mask = decode_mask(
-                mask_data,
-                f"The mask {task.mask.relative_path}",
-                photo.size_wh,
-                settings.crack_value,
-                photo,
-            )
+            name = f"The mask {task.mask.relative_path}"
+            source = decode_mask(mask_data, name, photo.size_wh, settings.crack_value, photo)
+            answer.columns |= {"mask_source": "supplied"}
         else:
-            origin = {"mask_source": "model", "model": self._model_label}
-            probability = self._segmenter.probability(photo.rgb)
-            mask = self._segmenter.to_mask(probability)
-        measurement = measure_cracks(photo.rgb, mask, self._measuring, probability, photo.valid)
-        del mask, probability
-        scale = find_scale(photo, settings.scale, task.scale_row)
-        columns = photo_columns(task.path, photo, scale, measurement.cracks, settings.severity) | origin
+            assert self._job.model
+            model = self._job.model.model
+            source = Finder(model, probability)
+            answer.columns |= {"mask_source": "model", "model": f"{model.name}@{model.fingerprint}"}
+        measurement = find_cracks(photo, source, settings.measure)
+        del source
+        answer.columns |= measured_columns(
+            photo, read_scale_facts(photo, task.marker_search), measurement.cracks
+        )
         if settings.save_masks:
-            columns["mask_png"] = encode_mask(measurement.mask)
-        return columns, draw_pictures(photo.rgb, measurement) if settings.report else None
+            answer.columns["mask_png"] = encode_mask(measurement.mask)
+        if settings.report:
+            answer.pictures = draw_pictures(photo.rgb, measurement)
+        return answer

@@ -1,13 +1,12 @@
 """What the driver hands to workers."""
 
-import hashlib
 import math
 from dataclasses import dataclass
 from datetime import datetime
 
-from crackdist.scale.sources import ScaleSettings
 from crackdist.segment.loading import PreparedModel
 from crackdist.storage import FileInfo, Location
+from crackdist.store.schemas import Row
 from crackdist.store.settings import Settings
 
 # A batch is the work that a kill can waste, and the grain at which workers share the end of a run.
@@ -33,8 +32,9 @@ class Task:
     path: str
     photo: FileInfo
     mask: FileInfo | None
-    scale_row: ScaleSettings | None
-    settings_hash: str
+    marker_search: str | None
+    find_hash: str
+    measure_hash: str
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,13 @@ class Batch:
         return sum(task.photo.size_bytes for task in self.tasks)
 
 
-def content_hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]
+@dataclass
+class Answer:
+    """What one photo gives: its columns, and the files to keep beside them."""
+
+    columns: Row
+    pictures: bytes | None = None
+    new_map: bytes | None = None
 
 
 def make_batches(tasks: list[Task]) -> list[Batch]:

@@ -11,11 +11,14 @@ from typing import Any
 
 from crackdist.errors import CrackdistError, InputError
 from crackdist.execution.isolation import IsolatedProcess, ProcessFailed
-from crackdist.execution.job import Batch, Job, Task, content_hash
+from crackdist.execution.job import Answer, Batch, Job, Task
 from crackdist.execution.memory_claims import BYTES_PER_PIXEL, NotEnoughMemory, claim_memory
 from crackdist.imaging.decode import MissingDecoder, UnreadablePhoto
 from crackdist.storage import Location, in_threads, is_storable
 from crackdist.store import journal
+from crackdist.store.entries import as_entries
+from crackdist.store.fingerprints import content_hash
+from crackdist.store.maps import MAPS_FOLDER, map_name, read_map
 from crackdist.store.pictures import store_pictures
 from crackdist.store.rows import CRASHED, PASSING, UNMEASURABLE, UNREADABLE, failure_columns
 from crackdist.store.schemas import Row
@@ -50,6 +53,7 @@ class _Files:
     """A photo and its mask, read once, and the columns that say what was read."""
 
     def __init__(self, job: Job, task: Task) -> None:
+        self._task = task
         self._places = {"file": job.source / task.photo.relative_path}
         if task.mask and job.settings.use_masks:
             self._places["mask"] = Location(job.settings.use_masks) / task.mask.relative_path
@@ -58,6 +62,10 @@ class _Files:
         if task.photo.size_bytes <= _LARGEST_READ_AHEAD_BYTES:
             with contextlib.suppress(OSError):  # met again, and reported, when the photo's turn comes
                 self._data = {kind: self._read(kind) for kind in self._places}
+
+    @property
+    def map_name(self) -> str:
+        return map_name(self.hashes["file_hash"], self._task.find_hash)
 
     def take(self, kind: str) -> bytes | None:
         if kind not in self._places:
@@ -87,7 +95,7 @@ class Worker:
         with self._turn:
             answers = [self._inspect(*pair) for pair in zip(batch.tasks, files, strict=True)]
         rows = in_threads(lambda three: self._finish(*three), zip(batch.tasks, files, answers, strict=True))
-        journal.write_batch(self._job.result, self._job.started_at, batch.number, rows)
+        journal.write_batch(self._job.result, self._job.started_at, batch.number, as_entries(rows))
         sound = [row for row in rows if row["status"] == "ok"]
         return Outcome(
             len(rows), len(rows) - len(sound), sum(row["width_px"] * row["height_px"] for row in sound)
@@ -105,21 +113,23 @@ class Worker:
                 "the folder is not shared: several machines need s3:// or a disk that all of them mount."
             )
 
-    def _finish(self, task: Task, files: _Files, answer: tuple[Row, bytes | None]) -> Row:
-        columns, pictures = answer
+    def _finish(self, task: Task, files: _Files, answer: Answer) -> Row:
+        if answer.new_map:
+            (self._job.result / MAPS_FOLDER / files.map_name).write_bytes(answer.new_map)
         return {
-            **columns,
+            **answer.columns,
             **files.hashes,
             "path": task.path,
             "inspected_at": self._job.started_at,
-            "pictures": pictures and store_pictures(self._job.result, pictures),
+            "pictures": answer.pictures and store_pictures(self._job.result, answer.pictures),
             "file_size_bytes": task.photo.size_bytes,
             "file_version": task.photo.version,
             "mask_version": task.mask and task.mask.version,
-            "settings_hash": task.settings_hash,
+            "find_hash": task.find_hash,
+            "measure_hash": task.measure_hash,
         }
 
-    def _inspect(self, task: Task, files: _Files) -> tuple[Row, bytes | None]:
+    def _inspect(self, task: Task, files: _Files) -> Answer:
         kind = PASSING
         try:
             try:
@@ -141,9 +151,9 @@ class Worker:
             message = str(error)
         except InputError as error:
             kind, message = UNMEASURABLE, str(error)
-        return failure_columns(kind, as_text(message)), None
+        return Answer(failure_columns(kind, as_text(message)))
 
-    def _attempt(self, task: Task, files: _Files) -> tuple[Row, bytes | None]:
+    def _attempt(self, task: Task, files: _Files) -> Answer:
         if self._job.settings.save_masks and not is_storable(mask_name(task.path)):
             raise _Refused(PASSING, f"No mask can be saved under the name {task.path}. Rename the photo.")
         process = self._prepared_process()
@@ -151,7 +161,9 @@ class Worker:
             pixels = _decoding_step(process, 0, "open", task, files.take("file"))
         with claim_memory(process.pid, BYTES_PER_PIXEL * pixels):
             _decoding_step(process, pixels, "decode")
-            return process.call("inspect", files.take("mask"), timeout_s=_limit_s(INSPECTING_LIMIT_S, pixels))
+            stored_map = None if task.mask else read_map(self._job.result, files.map_name)
+            limit_s = _limit_s(INSPECTING_LIMIT_S, pixels)
+            return process.call("inspect", files.take("mask"), stored_map, timeout_s=limit_s)
 
     def _prepared_process(self) -> IsolatedProcess:
         for is_last_try in (False, True):

@@ -77,6 +77,7 @@ class Crack:
     box_xyxy_px: tuple[int, int, int, int]  # mask[y0:y1, x0:x1] holds the crack
     widest_xy_px: tuple[float, float]
     widest_normal_deg: float  # the direction across the crack there, counted as orientation_deg is
+    doubtful: bool = False  # left to a person, and out of every total until then
 
 
 @dataclass

@@ -31,6 +31,12 @@ class SeverityScheme(BaseModel):
             raise ValueError("the limits must be above zero, with the lower one first")
         return self
 
+    @property
+    def as_option(self) -> str:
+        """As --severity takes it."""
+        lower_mm, upper_mm = self.limits_mm
+        return f"{self.statistic}:{lower_mm:g},{upper_mm:g}" if self.name == "custom" else self.name
+
 
 SCHEMES = {
     scheme.name: scheme
@@ -49,6 +55,9 @@ class Grade(NamedTuple):
     # An undetermined grade has the rank of its upper bound.
     rank: float
 
+
+# Above every low photo, but below those with a real finding: a doubt must not head the list.
+_NOT_KNOWN_SOUND = Grade("undetermined", 1.0)
 
 _NUMBER = r"(\d+(?:[.,]\d+)?|\.\d+)\s*(?:mm)?"
 _COMMA_SEPARATED = re.compile(r"([\d.]+)\s*(?:mm)?\s*,\s*([\d.]+)\s*(?:mm)?")
@@ -90,11 +99,20 @@ def grade(crack: Crack, mm_per_px: float | None, scheme: SeverityScheme) -> Grad
     return _worst(grades)
 
 
-def grade_photo(cracks: Iterable[Crack], mm_per_px: float | None, scheme: SeverityScheme) -> Grade | None:
+def grade_photo(
+    cracks: Iterable[Crack], mm_per_px: float | None, scheme: SeverityScheme, doubtful: Iterable[Crack] = ()
+) -> Grade | None:
     """The worst of the photo's cracks: `none` without cracks, and None where the scale is unknown."""
     if mm_per_px is None:
         return None
-    return _worst([Grade("none", 0.0), *filter(None, (grade(crack, mm_per_px, scheme) for crack in cracks))])
+
+    def worst_of(pieces: Iterable[Crack]) -> Grade:
+        return _worst(
+            [Grade("none", 0.0), *filter(None, (grade(each, mm_per_px, scheme) for each in pieces))]
+        )
+
+    worst = worst_of(cracks)
+    return _NOT_KNOWN_SOUND if worst.rank <= 1 and worst_of(doubtful).rank > 2 else worst
 
 
 def _rank(width_mm: float, scheme: SeverityScheme) -> float:

@@ -3,7 +3,7 @@
 import math
 import re
 
-from crackdist.imaging.photo import Camera, NoScale, Photo
+from crackdist.imaging.photo import Camera, NoScale
 
 _FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 _FRAME_SHAPES = (3 / 2, 4 / 3, 16 / 9)
@@ -17,9 +17,10 @@ _EDITORS = re.compile(
 _STATE_THE_WIDTH = "Give --sensor-width-mm if the photo spans the sensor's whole width."
 
 
-def scale_from_distance(photo: Photo, distance_m: float, sensor_width_mm: float | None) -> float:
-    camera = photo.metadata.camera
-    long_px, short_px = max(photo.size_wh), min(photo.size_wh)
+def scale_from_distance(
+    camera: Camera, size_wh: tuple[int, int], distance_m: float, sensor_width_mm: float | None
+) -> float:
+    long_px, short_px = max(size_wh), min(size_wh)
     if not (camera.focal_length_mm or camera.focal_length_35mm):
         raise NoScale("EXIF has no focal length, so the distance gives no scale.")
     if camera.focal_length_mm and distance_m * 1000 < _MIN_FOCAL_LENGTHS_AWAY * camera.focal_length_mm:

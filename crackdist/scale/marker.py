@@ -26,7 +26,7 @@ def dictionary_name(text: str) -> str:
     return name
 
 
-def scale_from_marker(rgb: np.ndarray, size_mm: float, dictionary: str | None) -> float | None:
+def marker_side_px(rgb: np.ndarray, dictionary: str | None) -> float | None:
     """None where the photo shows no marker."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     found = _detect(grey, (dictionary,) if dictionary else _USUAL_DICTIONARIES)
@@ -43,7 +43,7 @@ def scale_from_marker(rgb: np.ndarray, size_mm: float, dictionary: str | None) -
             f"The markers are {min(sides_px):.0f} to {max(sides_px):.0f} px wide: "
             "they differ in size or distance."
         )
-    return size_mm / float(np.mean(sides_px))
+    return float(np.mean(sides_px))
 
 
 @cache

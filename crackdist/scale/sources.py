@@ -1,22 +1,23 @@
 """Millimetres per pixel, from the first source that applies. No source that is in doubt gives a figure."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from crackdist.imaging.photo import NoScale, Photo
+from crackdist.imaging.photo import Camera, NoScale, Photo
 from crackdist.scale.camera import scale_from_distance
-from crackdist.scale.marker import dictionary_name, scale_from_marker
+from crackdist.scale.marker import dictionary_name, marker_side_px
 
-SCALE_VERSION = 1  # raise it when a photo would get another scale
 SOURCE_SETTINGS = ("mm_per_px", "distance_m", "marker_size_mm")  # the others only support these
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Source = Literal["table", "given", "marker", "geotiff", "distance"]
 
 _MAX_GROUND_SPREAD = 0.02
+_USUAL_MARKERS = "usual"
 
 
 class ScaleSettings(BaseModel):
@@ -33,6 +34,21 @@ class ScaleSettings(BaseModel):
     def _known_dictionary(cls, name: str | None) -> str | None:
         return None if name is None else dictionary_name(name)
 
+    @property
+    def marker_search(self) -> str | None:
+        """The markers that these settings need to have looked for."""
+        return (
+            (self.marker_dictionary or _USUAL_MARKERS) if self.marker_size_mm and not self.mm_per_px else None
+        )
+
+    def with_row(self, row: "ScaleSettings | None") -> "ScaleSettings":
+        """A row that names its own source replaces the survey's sources, which do not hold for its photo."""
+        if row is None:
+            return self
+        stated = row.model_dump(exclude_none=True)
+        cleared = dict.fromkeys(SOURCE_SETTINGS) if stated.keys() & SOURCE_SETTINGS else {}
+        return self.model_copy(update=cleared | stated)
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -41,36 +57,81 @@ class Scale:
     note: str | None = None  # why a source that was asked for gave no scale
 
 
-def find_scale(photo: Photo, settings: ScaleSettings, table_row: ScaleSettings | None = None) -> Scale:
+class Reading(BaseModel, frozen=True):
+    """A figure, or why it was refused."""
+
+    value: float | None = None
+    refusal: str | None = None
+
+    @classmethod
+    def of(cls, read: Callable[[], float | None]) -> Self:
+        try:
+            return cls(value=read())
+        except NoScale as refusal:
+            return cls(refusal=str(refusal))
+
+    def get(self) -> float | None:
+        if self.refusal:
+            raise NoScale(self.refusal)
+        return self.value
+
+
+class ScaleFacts(BaseModel, frozen=True):
+    """All that a photo says about its scale, so that a new option needs no second look at it."""
+
+    size_wh: tuple[int, int]
+    camera: Camera = Camera()
+    grid_mm_per_px: Reading | None = None
+    marker_search: str | None = None  # which markers were looked for
+    marker_side_px: Reading = Reading()
+    # Result format 1 kept none of these, only the scale that certain settings gave.
+    outcomes: tuple[tuple[ScaleSettings, Scale], ...] | None = None
+
+    def as_json(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)
+
+    def suffice_for(self, settings: ScaleSettings) -> bool:
+        if self.outcomes is not None:
+            return bool(settings.mm_per_px) or settings in dict(self.outcomes)
+        return settings.marker_search in (None, self.marker_search)
+
+
+def read_scale_facts(photo: Photo, marker_search: str | None) -> ScaleFacts:
+    dictionary = None if marker_search == _USUAL_MARKERS else marker_search
+    return ScaleFacts(
+        size_wh=photo.size_wh,
+        camera=photo.metadata.camera,
+        grid_mm_per_px=Reading.of(lambda: _scale_from_grid(photo)) if photo.metadata.grid else None,
+        marker_search=marker_search,
+        marker_side_px=Reading.of(lambda: marker_side_px(photo.rgb, dictionary) if marker_search else None),
+    )
+
+
+def choose_scale(facts: ScaleFacts, settings: ScaleSettings, table_row: ScaleSettings | None = None) -> Scale:
     """In order: the table's row, the given value, a marker, a GeoTIFF's grid, the distance."""
-    settings = _with_row(settings, table_row)
+    settings = settings.with_row(table_row)
     if settings.mm_per_px:
         return Scale(settings.mm_per_px, "table" if table_row and table_row.mm_per_px else "given")
+    if not facts.suffice_for(settings):
+        return Scale(note="These options need another look at the photo, which could not be read.")
+    if facts.outcomes:
+        return dict(facts.outcomes)[settings]
     note = None
     try:
         if settings.marker_size_mm:
-            found = scale_from_marker(photo.rgb, settings.marker_size_mm, settings.marker_dictionary)
-            if found:
-                return Scale(found, "marker")
+            if side_px := facts.marker_side_px.get():
+                return Scale(settings.marker_size_mm / side_px, "marker")
             note = "No marker was found."
-        if photo.metadata.grid:
-            return Scale(_scale_from_grid(photo), "geotiff", note)
+        if facts.grid_mm_per_px:
+            return Scale(facts.grid_mm_per_px.get(), "geotiff", note)
         if settings.distance_m:
+            optics = facts.camera, facts.size_wh
             return Scale(
-                scale_from_distance(photo, settings.distance_m, settings.sensor_width_mm), "distance", note
+                scale_from_distance(*optics, settings.distance_m, settings.sensor_width_mm), "distance", note
             )
     except NoScale as refusal:  # later sources are not tried: a tilted view makes the distance wrong too
         note = f"{note or ''} {refusal}".strip()
     return Scale(note=note)
-
-
-def _with_row(settings: ScaleSettings, row: ScaleSettings | None) -> ScaleSettings:
-    """A row that names its own source replaces the survey's sources, which do not hold for this photo."""
-    if row is None:
-        return settings
-    stated = row.model_dump(exclude_none=True)
-    cleared = dict.fromkeys(SOURCE_SETTINGS) if stated.keys() & SOURCE_SETTINGS else {}
-    return settings.model_copy(update=cleared | stated)
 
 
 def _scale_from_grid(photo: Photo) -> float:

@@ -6,7 +6,8 @@ from datetime import datetime
 import pyarrow as pa
 
 from crackdist.storage import FileInfo, Location, in_threads
-from crackdist.store.schemas import JOURNAL, Row
+from crackdist.store.entries import as_entries
+from crackdist.store.schemas import JOURNAL
 
 JOURNAL_FOLDER = "journal"
 _GROUP_BYTES = 64 * 2**20
@@ -17,11 +18,11 @@ def run_prefix(started_at: datetime) -> str:
     return f"{started_at:%Y%m%dT%H%M%S%f}"
 
 
-def write_batch(result: Location, started_at: datetime, batch_number: int, rows: list[Row]) -> None:
+def write_batch(result: Location, started_at: datetime, batch_number: int, entries: pa.Table) -> None:
     """A batch that is done twice overwrites itself."""
     sink = pa.BufferOutputStream()
     with pa.ipc.new_file(sink, JOURNAL, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
-        writer.write_table(pa.Table.from_pylist(rows, JOURNAL))
+        writer.write_table(entries)
     name = f"{run_prefix(started_at)}-{batch_number:08d}.arrow"
     (result / JOURNAL_FOLDER / name).write_bytes(bytes(sink.getvalue()))
 
@@ -51,6 +52,7 @@ def _grouped(files: list[FileInfo]) -> Iterator[list[FileInfo]]:
 def _read(file: Location) -> pa.Table:
     data = file.read_bytes()
     try:
-        return pa.ipc.open_file(data).read_all()
+        entries = pa.ipc.open_file(data).read_all()
     except (pa.ArrowInvalid, OSError):
         return JOURNAL.empty_table()  # damaged on the disk: its photos are simply not done
+    return entries if entries.schema == JOURNAL else as_entries(entries.to_pylist())  # of an earlier format

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from crackdist.errors import CrackdistError, InputError
 from crackdist.storage import Location, PathLike, in_threads
-from crackdist.store.schemas import FORMAT_VERSION, TABLES
+from crackdist.store.schemas import FORMAT_VERSION, TABLES, in_current_format
 from crackdist.store.summary import Summary
 
 SUMMARY_FILE = "summary.json"
@@ -66,7 +66,9 @@ def list_parts(result: Location, table: str = "photos") -> list[str]:
 
 
 def read_part(result: Location, table: str, part: str, columns: Sequence[str] | None = None) -> pa.Table:
-    return read_parquet(result / table / part, columns)
+    schema = TABLES[table]
+    wanted = pa.schema(map(schema.field, columns), schema.metadata) if columns else schema
+    return in_current_format(read_parquet(result / table / part, columns), wanted)
 
 
 def read_table(result: Location, table: str, columns: Sequence[str] | None = None) -> pa.Table:

@@ -1,10 +1,10 @@
-"""The three result tables. They are a released format: docs/results.md describes every column."""
+"""The result tables. They are a released format: docs/results.md describes every column."""
 
 from typing import Any
 
 import pyarrow as pa
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Row = dict[str, Any]
 
@@ -32,6 +32,7 @@ PHOTOS = _declare(
     min_measurable_width_mm=pa.float64(),
     mask_source=pa.string(),
     crack_count=pa.int32(),
+    doubtful_count=pa.int32(),
     length_px=pa.float64(),
     length_mm=pa.float64(),
     area_px=pa.float64(),
@@ -50,7 +51,10 @@ PHOTOS = _declare(
     file_hash=pa.string(),
     mask_version=pa.string(),
     mask_hash=pa.string(),
+    find_hash=pa.string(),
+    measure_hash=pa.string(),
     settings_hash=pa.string(),
+    scale_facts=pa.string(),
 )
 
 CRACKS = _declare(
@@ -93,13 +97,27 @@ BRANCHES = _declare(
     width_measured=pa.list_(pa.bool_()),
 )
 
+# Each table of pieces, with the table of their centre lines.
+LINES_OF = {"cracks": "branches", "doubtful": "doubtful_branches"}
 # In the order of publishing: a photo's row appears only after its cracks.
-TABLES = {"branches": BRANCHES, "cracks": CRACKS, "photos": PHOTOS}
+TABLES = {**dict.fromkeys(LINES_OF.values(), BRANCHES), **dict.fromkeys(LINES_OF, CRACKS), "photos": PHOTOS}
 
+# A crack of any of those tables, with the name of the one that it belongs in.
+PIECE = pa.struct([*CRACKS, ("table", pa.string())])
 # One row per photo, with everything that belongs to it.
 JOURNAL = _declare(
     **{field.name: field.type for field in PHOTOS},
-    cracks=pa.list_(pa.struct(CRACKS)),
+    cracks=pa.list_(PIECE),
     branches=pa.list_(pa.struct(BRANCHES)),
     mask_png=pa.binary(),
+    keeps_mask=pa.bool_(),  # the cracks are those that the saved mask already shows
 )
+
+
+def in_current_format(rows: pa.Table, schema: pa.Schema) -> pa.Table:
+    """Columns that an earlier format lacks are null."""
+    columns = [
+        rows[field.name] if field.name in rows.column_names else pa.nulls(len(rows), field.type)
+        for field in schema
+    ]
+    return pa.table(columns, schema=schema)

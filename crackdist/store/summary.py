@@ -30,6 +30,7 @@ class Counts(BaseModel):
     newly_failed: int = 0
     already_failed: int = 0
     skipped_files: int = 0
+    regraded: int = 0  # from their stored figures, and so among the unchanged
     # The tables, which also keep photos that have left the source.
     photos: int = 0
     ok: int = 0
@@ -38,6 +39,7 @@ class Counts(BaseModel):
     with_cracks: int = 0
     without_scale: int = 0
     cracks: int = 0
+    doubtful: int = 0
     photos_by_severity: dict[str, int] = {}
 
 

@@ -7,6 +7,7 @@ is emptied after that. So publishing that was cut short at any point is finished
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -16,6 +17,8 @@ import pyarrow.compute as pc
 from crackdist.errors import CrackdistError
 from crackdist.storage import UNKNOWN_VERSION, Location, in_threads, is_half_written
 from crackdist.store import journal
+from crackdist.store.entries import flatten, nest, of_photos
+from crackdist.store.maps import MAPS_FOLDER
 from crackdist.store.ownership import Owner
 from crackdist.store.results import as_parquet, list_parts, part_name, part_number, read_part
 from crackdist.store.rows import CRASHED, PASSING
@@ -23,15 +26,11 @@ from crackdist.store.schemas import JOURNAL, PHOTOS, TABLES, Row
 
 MASKS_FOLDER = "masks"
 HISTORY_FOLDER = "history"
-OWN_FOLDERS = (*TABLES, MASKS_FOLDER, HISTORY_FOLDER, journal.JOURNAL_FOLDER, "report", "export")
+OWN_FOLDERS = (*TABLES, MASKS_FOLDER, MAPS_FOLDER, HISTORY_FOLDER, journal.JOURNAL_FOLDER, "report", "export")
 PHOTOS_PER_PART = 10_000
 CENTRE_LINE_PX_PER_PART = 5_000_000  # at most some 60 MB of branches
 
 _ROW_KEYS = ("path", "crack_id", "branch_id")
-_INDEX_COLUMNS = [
-    *("path", "status", "error", "error_kind", "length_px", "inspected_at", "pictures", "settings_hash"),
-    *("file_size_bytes", "file_version", "file_hash", "mask_version", "mask_hash"),
-]
 
 
 @dataclass
@@ -45,7 +44,7 @@ def mask_name(path: str) -> str:
 
 
 class Tables:
-    """`index` has each photo's part and the columns that a rerun compares, by path."""
+    """`index` has each photo's row and its `part`, by path."""
 
     def __init__(self, result: Location, owner: Owner) -> None:
         self.result = result
@@ -54,25 +53,30 @@ class Tables:
         self._check_parts()
         self.masks = {file.relative_path for file in (result / MASKS_FOLDER).list_files()}
         self.index: dict[str, Row] = {}
-        tables = in_threads(lambda part: read_part(result, "photos", part, _INDEX_COLUMNS), self._parts)
+        tables = in_threads(lambda part: read_part(result, "photos", part), self._parts)
         for part, photos in zip(self._parts, tables, strict=True):
             self._note(part, photos)
         if not self._parts:
             self._rewrite(part_name(0), JOURNAL.empty_table())
 
-    def publish(self, since: datetime) -> Published:
+    def publish(self, since: datetime, grade: Callable[[pa.Table], pa.Table]) -> Published:
         """Empty the journal. What workers of runs older than `since` wrote late is dropped."""
         published = Published()
         for entries, files in journal.read_groups(self.result, since):
-            self._merge(entries, published)
+            self._merge(grade(entries), published)
             in_threads(self._owner.remove, files)
         return published
 
-    def note_versions(self, versions: dict[str, Row]) -> None:
-        """Record new `file_version` and `mask_version` values of files whose content is unchanged."""
-        for part in sorted({self.index[path]["part"] for path in versions}):
+    def entries(self, paths: Iterable[str]) -> Iterator[pa.Table]:
+        """Of those photos, a part at a time."""
+        for part, own_paths in self._by_part(paths):
+            yield nest(self._read(part), own_paths)
+
+    def amend(self, changes: dict[str, Row]) -> None:
+        """Set columns of `photos` that are no finding, so that nothing goes to the history."""
+        for part, _ in self._by_part(changes):
             rows = read_part(self.result, "photos", part).to_pylist()
-            photos = pa.Table.from_pylist([row | versions.get(row["path"], {}) for row in rows], PHOTOS)
+            photos = pa.Table.from_pylist([row | changes.get(row["path"], {}) for row in rows], PHOTOS)
             self._owner.write(self.result / "photos" / part, as_parquet(photos))
             self._note(part, photos)
 
@@ -83,8 +87,19 @@ class Tables:
                 if is_half_written(file.relative_path):
                     self._owner.remove(self.result / file.relative_path)
 
+    def _by_part(self, paths: Iterable[str]) -> list[tuple[str, list[str]]]:
+        by_part = defaultdict(list)
+        for path in paths:
+            by_part[self.index[path]["part"]].append(path)
+        return sorted(by_part.items())
+
+    def _read(self, part: str) -> dict[str, pa.Table]:
+        if part not in self._parts:
+            return {table: schema.empty_table() for table, schema in TABLES.items()}
+        return {table: read_part(self.result, table, part) for table in TABLES}
+
     def _check_parts(self) -> None:
-        for table in ("cracks", "branches"):
+        for table in TABLES.keys() - {"photos"}:
             stored = set(list_parts(self.result, table))
             for stray in stored.difference(self._parts):
                 self._owner.remove(self.result / table / stray)
@@ -95,11 +110,12 @@ class Tables:
                 )
 
     def _note(self, part: str, photos: pa.Table) -> None:
-        for row in photos.select(_INDEX_COLUMNS).to_pylist():
+        for row in photos.select(PHOTOS.names).to_pylist():
             self.index[row["path"]] = row | {"part": part}
 
     def _merge(self, entries: pa.Table, published: Published) -> None:
-        rows = [row | {"at": at} for at, row in enumerate(entries.select(_INDEX_COLUMNS).to_pylist())]
+        photos = entries.select([*PHOTOS.names, "keeps_mask"]).to_pylist()
+        rows = [row | {"at": at} for at, row in enumerate(photos)]
         newest: dict[str, Row] = {}
         for row in rows:
             path = row["path"]
@@ -110,12 +126,10 @@ class Tables:
             elif row["error_kind"] in (PASSING, CRASHED) and current["status"] == "ok":
                 published.held_back[path] = row["error"]
 
-        replacing: dict[str, list[Row]] = defaultdict(list)
-        for path in newest.keys() & self.index.keys():
-            replacing[self.index[path]["part"]].append(newest.pop(path))
-        for part, part_rows in sorted(replacing.items()):
+        for part, paths in self._by_part(newest.keys() & self.index.keys()):
+            part_rows = [newest.pop(path) for path in paths]
             # A mask may be missing for a moment, but never sits beside rows that are not its own.
-            self._remove_masks([row["path"] for row in part_rows])
+            self._remove_masks([row["path"] for row in part_rows if not row["keeps_mask"]])
             self._rewrite(part, entries.take([row["at"] for row in part_rows]))
         for part, part_rows in self._place([newest[path] for path in sorted(newest)]).items():
             self._rewrite(part, entries.take([row["at"] for row in part_rows]))
@@ -147,16 +161,13 @@ class Tables:
 
     def _rewrite(self, part: str, entries: pa.Table) -> None:
         is_new = part not in self._parts
-        old = {
-            table: schema.empty_table() if is_new else read_part(self.result, table, part)
-            for table, schema in TABLES.items()
-        }
+        old, new = self._read(part), flatten(entries)
         is_replaced = pc.is_in(old["photos"]["path"], entries["path"])
         if pc.any(is_replaced).as_py():
             self._archive(part, old, old["photos"].filter(is_replaced))
         kept_paths = old["photos"]["path"].filter(pc.invert(is_replaced))
         for table, schema in TABLES.items():
-            rows = pa.concat_tables([_of_photos(old[table], kept_paths), _flatten(entries, table)])
+            rows = pa.concat_tables([of_photos(old[table], kept_paths), new[table].cast(schema)])
             rows = rows.sort_by([(key, "ascending") for key in _ROW_KEYS if key in schema.names])
             if is_new or not rows.equals(old[table]):
                 self._owner.write(self.result / table / part, as_parquet(rows.cast(schema)))
@@ -175,7 +186,7 @@ class Tables:
         if (history / "photos" / name).file_info():
             return
         for table in TABLES:
-            rows = _of_photos(old[table], replaced["path"])
+            rows = of_photos(old[table], replaced["path"])
             if table != "photos":
                 when = replaced["inspected_at"].take(pc.index_in(rows["path"], replaced["path"]))
                 rows = rows.append_column("inspected_at", when)
@@ -191,13 +202,3 @@ def _supersedes(new: Row, current: Row) -> bool:
     if current["status"] == "ok":
         return not (unchanged and new["error_kind"] in (PASSING, CRASHED))
     return not (unchanged and new["error_kind"] == PASSING and new["error"] == current["error"])
-
-
-def _of_photos(rows: pa.Table, paths: pa.ChunkedArray) -> pa.Table:
-    return rows.filter(pc.is_in(rows["path"], paths))
-
-
-def _flatten(entries: pa.Table, table: str) -> pa.Table:
-    if table == "photos":
-        return entries.select(PHOTOS.names)
-    return pa.Table.from_struct_array(entries[table].combine_chunks().flatten())

@@ -13,9 +13,12 @@ from crackdist.execution.job import Batch, Job, Task, make_batches
 from crackdist.models.files import read_model
 from crackdist.segment.loading import prepare_model
 from crackdist.storage import Location
+from crackdist.store.grading import Grader
+from crackdist.store.maps import remove_unused_maps
 from crackdist.store.ownership import Owner, own
 from crackdist.store.pictures import remove_unused_pictures
 from crackdist.store.results import PAGE_FILE, SUMMARY_FILE
+from crackdist.store.schemas import FORMAT_VERSION
 from crackdist.store.settings import choose_options, make_settings
 from crackdist.store.state import STATE_FILE, state_for
 from crackdist.store.summary import ModelFacts, Summary, Throughput
@@ -23,7 +26,10 @@ from crackdist.store.tables import MASKS_FOLDER, Published, Tables
 from crackdist.survey.discovery import Source, add_masks, find_photos
 from crackdist.survey.plan import describe_tasks, plan_work
 from crackdist.survey.progress import progress_display
+from crackdist.survey.regrade import regrade
+from crackdist.survey.scales import Scales, open_scale_table
 from crackdist.survey.totals import add_totals
+from crackdist.survey.upgrade import upgrade_folder
 from crackdist.text import as_text
 
 
@@ -59,9 +65,15 @@ class _Run:
         self._model = read_model(self._settings.model)
         if self._settings.use_masks:
             add_masks(source, self._masks_folder(Location(self._settings.use_masks)))
-        self._tasks, unmatched_rows = describe_tasks(source, self._settings, self._model.fingerprint)
+        table = open_scale_table(self._settings.scale_table, source.photos, source.root)
+        self._scales = Scales(self._settings, table)
+        self._grader = Grader(self._scales.of, self._settings.severity)
         self._state = self._before.model_copy(
-            update={"settings": options, "latest_run": self._before.next_run()}
+            update={
+                "format_version": FORMAT_VERSION,
+                "settings": options,
+                "latest_run": self._before.next_run(),
+            }
         )
         measuring = self._settings.measure.for_model(self._model.info.min_doubtful_length_px)
         in_force = self._settings.model_copy(update={"measure": measuring})
@@ -74,12 +86,15 @@ class _Run:
             ),
             settings=in_force.model_dump(mode="json"),
             remembered={name: value for name, value in options.items() if request.given.get(name) is None},
-            unmatched_scale_rows=unmatched_rows,
+            unmatched_scale_rows=table.unmatched_rows,
         )
 
     def finish(self) -> Summary:
-        self._owner.write(self._result / STATE_FILE, self._state.as_bytes())
         try:
+            if self._before.format_version < FORMAT_VERSION:
+                self._write_summary()
+                upgrade_folder(self._result, self._before, self._source.root, self._owner)
+            self._owner.write(self._result / STATE_FILE, self._state.as_bytes())
             self._write_summary()
             self._bring_up_to_date()
         except Exception as error:
@@ -93,23 +108,25 @@ class _Run:
     def _bring_up_to_date(self) -> None:
         result, request = self._result, self._request
         tables = Tables(result, self._owner)
-        tables.publish(since=self._before.unfinished_since)
+        tables.publish(self._before.unfinished_since, self._grader)
 
-        plan = plan_work(self._tasks, tables, self._source.root, self._settings, request.retry_failed)
-        tables.note_versions(plan.touched)
+        tasks = describe_tasks(self._source, self._settings, self._model.fingerprint, self._scales)
+        plan = plan_work(tasks, tables, self._source.root, self._settings, self._scales, request.retry_failed)
+        tables.amend(plan.touched)
         published = Published()
         if plan.tasks:
             self._inspect(plan.tasks)
-            published = tables.publish(since=self._state.latest_run)
+            published = tables.publish(self._state.latest_run, self._grader)
             if missing := [task.path for task in plan.tasks if task.path not in published.paths]:
                 raise CrackdistError(f"{len(missing)} photos got no row, such as {missing[0]}. Run again.")
+        regraded = regrade(tables, self._grader, self._state.latest_run)
         # Of a worker that was killed in this run, or of a run that was cut short.
         may_have_leftovers = plan.tasks or self._before.latest_run != self._before.latest_finished_run
         if may_have_leftovers:
             tables.remove_half_written_files()
-        add_totals(
-            self._summary, result, self._source, tables.index, published, self._before.unfinished_since
-        )
+        add_totals(self._summary, self._source, tables.index, published, self._before.unfinished_since)
+
+        self._summary.counts.regraded = len(regraded)
 
         page = result / PAGE_FILE
         self._write_summary(
@@ -122,6 +139,7 @@ class _Run:
             request.write_report(result)
         if may_have_leftovers:
             self._owner.confirm()
+            remove_unused_maps(result, tables.index.values())
             remove_unused_pictures(result, (row["pictures"] for row in tables.index.values()))
 
     def _inspect(self, tasks: list[Task]) -> None:

@@ -1,20 +1,18 @@
 """Which photos a run has to inspect. It decodes nothing, and reads only files that were touched."""
 
-import json
 from dataclasses import dataclass
 
-from crackdist.errors import InputError
-from crackdist.execution.job import Task, content_hash
-from crackdist.imaging.decode import DECODING_VERSION
-from crackdist.measure.cracks import MEASURING_VERSION
-from crackdist.scale.sources import SCALE_VERSION
+from crackdist.execution.job import Task
 from crackdist.storage import FileInfo, Location, in_threads
+from crackdist.store.fingerprints import content_hash
 from crackdist.store.pictures import stored_pictures
 from crackdist.store.rows import PASSING, UNMEASURABLE
 from crackdist.store.schemas import Row
 from crackdist.store.settings import Settings
 from crackdist.store.tables import Tables, mask_name
 from crackdist.survey.discovery import Source
+from crackdist.survey.scales import Scales
+from crackdist.survey.stages import stage_hashes
 
 _LARGEST_REREAD_BYTES = 200 * 2**20  # sixteen are read at a time; a larger one is left to a worker
 
@@ -25,38 +23,17 @@ class Plan:
     touched: dict[str, Row]  # new versions of files whose content is the same
 
 
-def describe_tasks(
-    source: Source, settings: Settings, model_fingerprint: str
-) -> tuple[list[Task], list[str]]:
-    """A task for every photo, and the rows of the scale table that match none."""
-    table = None
-    if settings.scale_table:
-        from crackdist.scale.table import read_scale_table
-
-        try:
-            data = Location(settings.scale_table).read_bytes()
-        except FileNotFoundError:
-            raise InputError(
-                f"There is no scale table at {settings.scale_table}. "
-                "To go on without one, add --forget scale-table."
-            ) from None
-        table = read_scale_table(data, settings.scale_table, source.photos, str(source.root))
-
-    # Unset options are left out, so that adding one to the program does not redo every survey.
-    shared = settings.model_dump(mode="json", include={"scale", "severity", "measure"}, exclude_none=True)
-    shared_text = json.dumps([shared, DECODING_VERSION, SCALE_VERSION, MEASURING_VERSION], sort_keys=True)
-    tasks = []
-    for path, photo in source.photos.items():
-        mask = source.masks.get(path)
-        row = table.for_photo(path) if table else None
-        mask_origin = f"mask {settings.crack_value}" if mask else model_fingerprint
-        text = f"{shared_text} {mask_origin} {row.model_dump_json(exclude_none=True) if row else ''}"
-        tasks.append(Task(path, photo, mask, row, content_hash(text.encode())[:16]))
-    return tasks, table.unmatched_rows if table else []
+def describe_tasks(source: Source, settings: Settings, model_fingerprint: str, scales: Scales) -> list[Task]:
+    by_model, by_mask = stage_hashes(settings, model_fingerprint), stage_hashes(settings, None)
+    return [
+        Task(path, photo, mask, scales.marker_search(path), *(by_mask if mask else by_model))
+        for path, photo in source.photos.items()
+        for mask in [source.masks.get(path)]
+    ]
 
 
 def plan_work(
-    tasks: list[Task], tables: Tables, root: Location, settings: Settings, retry_failed: bool
+    tasks: list[Task], tables: Tables, root: Location, settings: Settings, scales: Scales, retry_failed: bool
 ) -> Plan:
     rows = tables.index
     pictures = stored_pictures(tables.result) if settings.report else None
@@ -68,9 +45,10 @@ def plan_work(
         if row["status"] == "failed":
             if retry_failed or row["error_kind"] == PASSING:
                 return False
-            return row["error_kind"] != UNMEASURABLE or row["settings_hash"] == task.settings_hash
+            return row["error_kind"] != UNMEASURABLE or row["measure_hash"] == task.measure_hash
         return (
-            row["settings_hash"] == task.settings_hash
+            row["measure_hash"] == task.measure_hash
+            and not scales.needs_a_look(row)
             and (pictures is None or row["pictures"] in pictures)
             and (not settings.save_masks or mask_name(task.path) in tables.masks)
         )

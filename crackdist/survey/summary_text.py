@@ -23,6 +23,8 @@ def _this_run(summary: Summary) -> Iterator[str]:
     parts["failed before"] = counts.already_failed
     others = "".join(f", {number:,} {name}" for name, number in parts.items() if number)
     yield f"{counted(counts.found, 'photo')}: {counts.inspected:,} inspected{others}."
+    if counts.regraded:
+        yield f"Graded {counted(counts.regraded, 'photo')} again, from their stored figures."
     if counts.inspected:
         yield (
             f"Took {speed.seconds:,.1f} s: {speed.photos_per_second:,.2f} photos/s, "
@@ -41,6 +43,8 @@ def _this_run(summary: Summary) -> Iterator[str]:
 def _the_tables(summary: Summary) -> Iterator[str]:
     counts = summary.counts
     yield f"{counted(counts.cracks, 'crack')} in {counts.with_cracks:,} of {counted(counts.ok, 'photo')}."
+    if counts.doubtful:
+        yield f"{counted(counts.doubtful, 'doubtful piece')}, outside the totals, for a person to decide."
     if graded := counts.photos_by_severity:
         grades = ", ".join(f"{graded[name]:,} {name}" for name in reversed(GRADES) if name in graded)
         yield f"Photos by severity: {grades}."

@@ -3,8 +3,6 @@
 from collections import Counter
 from datetime import datetime
 
-from crackdist.storage import Location
-from crackdist.store.results import read_table
 from crackdist.store.rows import PASSING
 from crackdist.store.schemas import Row
 from crackdist.store.summary import Counts, Failure, Summary
@@ -14,7 +12,6 @@ from crackdist.survey.discovery import Source
 
 def add_totals(
     summary: Summary,
-    result: Location,
     source: Source,
     rows: dict[str, Row],
     published: Published,
@@ -37,8 +34,8 @@ def add_totals(
     ]
     failed_paths = {failure.path for failure in failures}
     new_count = sum(failure.new for failure in failures)
-    photos = read_table(result, "photos", ["status", "crack_count", "mm_per_px", "severity", "scale_note"])
-    sound = [row for row in photos.to_pylist() if row["status"] == "ok"]
+    photos = rows.values()
+    sound = [row for row in photos if row["status"] == "ok"]
     summary.counts = Counts(
         found=len(source.photos),
         inspected=len(published.paths - failed_paths),
@@ -53,6 +50,7 @@ def add_totals(
         with_cracks=sum(row["crack_count"] > 0 for row in sound),
         without_scale=sum(row["mm_per_px"] is None for row in sound),
         cracks=sum(row["crack_count"] for row in sound),
+        doubtful=sum(row["doubtful_count"] for row in sound),
         photos_by_severity=Counter(row["severity"] for row in sound if row["severity"]),
     )
     summary.failures = sorted(failures, key=lambda failure: (not failure.new, failure.path))

@@ -11,6 +11,7 @@ from crackdist.datasets.labelled import find_labelled_set
 from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.evaluation.predictions import Prediction, count_prediction
 from crackdist.metrics.overlay import FALSE_RGB
+from crackdist.models.files import read_model
 from crackdist.models.networks import build_network, preset_info, save_network
 from tests.support.labelled import drawn_pair, write_pairs, write_picture, write_set
 
@@ -64,9 +65,7 @@ def test_a_transparent_border_is_no_false_alarm(tmp_path):
     write_picture(tmp_path / "crack-free/a.png", rgba)
     (labelled,) = find_labelled_set(tmp_path).train
     outputs = {"final": 255 - rgba[..., 3]}  # a model that takes the whole border for a crack
-    counts, mask = count_prediction(
-        Prediction("a.png", *labelled.decode(), outputs), preset_info("pointrend", "compact")
-    )
+    counts, mask = count_prediction(Prediction("a.png", *labelled.decode(), outputs), read_model())
     assert counts.crack_count == 0 and not mask.any()
 
 

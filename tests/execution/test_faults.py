@@ -59,7 +59,7 @@ def test_a_photo_too_large_for_the_memory_keeps_its_rows_and_is_tried_again(tmp_
     with monkeypatch.context() as patch:
         patch.setattr(worker, "BYTES_PER_PIXEL", 2**30)
         patch.setattr(memory_claims, "_PATIENCE_S", 0)
-        summary = crackdist.inspect(photos, out, mm_per_px=0.1)
+        summary = crackdist.inspect(photos, out, max_gap_px=10)
     [failure] = summary.failures
     assert summary.exit_status == 3 and failure.earlier_rows_kept and "not at fault" in failure.error
     assert contents(out) == before

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from crackdist.imaging.decode import UnreadablePhoto, decode_photo, is_photo_name, read_size_wh
-from crackdist.scale.sources import ScaleSettings, find_scale
+from crackdist.scale.sources import ScaleSettings
+from tests.support.scales import find_scale
 
 pytestmark = pytest.mark.filterwarnings("ignore:Corrupt EXIF data")
 

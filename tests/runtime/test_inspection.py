@@ -97,7 +97,7 @@ def test_rounds_go_on_while_they_finish_batches_and_then_give_up(monkeypatch, tr
 
 
 def large_photos(count):
-    return make_batches([Task("a", FileInfo("a", 8_000_000, ""), None, None, "")] * count)
+    return make_batches([Task("a", FileInfo("a", 8_000_000, ""), None, None, "", "")] * count)
 
 
 @pytest.mark.parametrize(

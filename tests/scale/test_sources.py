@@ -8,8 +8,9 @@ from pydantic import ValidationError
 from crackdist.imaging.decode import decode_photo
 from crackdist.imaging.georeference import Georeference
 from crackdist.imaging.photo import Camera, Photo, PhotoMetadata
-from crackdist.scale.sources import Scale, ScaleSettings, find_scale
+from crackdist.scale.sources import Scale, ScaleSettings
 from tests.support.image_files import exif_block, geotiff_file, grainy_picture, pillow_file
+from tests.support.scales import find_scale
 
 FULL_FRAME = {"FocalLength": 50.0, "FocalPlaneXResolution": 600 / 36 * 25.4, "FocalPlaneResolutionUnit": 2}
 AS_SHOT = {"ExifImageWidth": 600, "ExifImageHeight": 400}

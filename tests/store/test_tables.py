@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from crackdist.errors import CrackdistError
 from crackdist.storage import Location
 from crackdist.store import journal, tables
+from crackdist.store.entries import as_entries
 from crackdist.store.ownership import Owner
 from crackdist.store.results import read_parquet, read_table
-from crackdist.store.schemas import TABLES
 from crackdist.store.tables import Tables
 
 
@@ -51,11 +51,11 @@ def failed(path, run, **columns):
 
 def add(result, *rows):
     for number, row in enumerate(rows):
-        journal.write_batch(result, row["inspected_at"], number, [row])
+        journal.write_batch(result, row["inspected_at"], number, as_entries([row]))
 
 
 def publish(result, owner=None, since=1):
-    return Tables(result, owner or Owner()).publish(day(since))
+    return Tables(result, owner or Owner()).publish(day(since), lambda graded: graded)
 
 
 def files(result):
@@ -104,7 +104,7 @@ def test_replaced_rows_move_to_the_history(tmp_path):
     for run in (1, 2, 3):
         add(result, sound("a", run), *([sound("b", 1)] if run == 1 else []))
         publish(result)
-    for table in TABLES:
+    for table in ("photos", "cracks", "branches"):
         parts = [
             read_parquet(result / "history" / table / name) for name in files(result / "history" / table)
         ]

@@ -5,16 +5,17 @@ from datetime import UTC, datetime
 
 import cv2
 import numpy as np
-import pyarrow as pa
 
 from crackdist.imaging.photo import Photo, PhotoMetadata
 from crackdist.measure.cracks import Branch, Crack, Measurement
 from crackdist.pipeline.severity import DEFAULT_SCHEME
-from crackdist.scale.sources import Scale
+from crackdist.scale.sources import Scale, ScaleFacts
 from crackdist.storage import Location
+from crackdist.store.entries import as_entries, flatten
+from crackdist.store.grading import Grader
 from crackdist.store.pictures import draw_pictures, store_pictures
 from crackdist.store.results import SUMMARY_FILE, as_parquet, part_name
-from crackdist.store.rows import UNREADABLE, failure_columns, photo_columns
+from crackdist.store.rows import UNREADABLE, failure_columns, measured_columns
 from crackdist.store.schemas import TABLES
 from crackdist.store.settings import Settings
 from crackdist.store.summary import ModelFacts, Summary
@@ -73,8 +74,8 @@ def _nested_row(result, shot):
     if shot.error:
         return row | failure_columns(UNREADABLE, shot.error)
     rgb = painted(shot.cracks) if shot.rgb is None else shot.rgb
-    scale = Scale(shot.mm_per_px, "given" if shot.mm_per_px else None)
-    row |= photo_columns(shot.path, Photo(rgb, None, shot.metadata), scale, shot.cracks, DEFAULT_SCHEME)
+    photo = Photo(rgb, None, shot.metadata)
+    row |= measured_columns(photo, ScaleFacts(size_wh=photo.size_wh), shot.cracks)
     if shot.has_pictures:
         row["pictures"] = store_pictures(
             result, draw_pictures(rgb, Measurement(shot.cracks, rgb[..., 0] < 100))
@@ -86,10 +87,11 @@ def write_results(folder, *parts, **summary_changes):
     """Each part is a list of shots. Returns `folder`."""
     result = Location.parse(folder)
     for number, shots in enumerate(parts):
+        scales = {shot.path: Scale(shot.mm_per_px, "given" if shot.mm_per_px else None) for shot in shots}
+        grader = Grader(lambda photo: scales[photo["path"]], DEFAULT_SCHEME)  # noqa: B023
         photos = [_nested_row(result, shot) for shot in sorted(shots, key=lambda shot: shot.path)]
-        for table, schema in TABLES.items():
-            rows = photos if table == "photos" else [row for photo in photos for row in photo[table]]
-            (result / table / part_name(number)).write_bytes(as_parquet(pa.Table.from_pylist(rows, schema)))
+        for table, rows in flatten(grader(as_entries(photos))).items():
+            (result / table / part_name(number)).write_bytes(as_parquet(rows.cast(TABLES[table])))
     summary = Summary(
         status="complete",
         complete=True,

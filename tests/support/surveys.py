@@ -12,6 +12,7 @@ import pytest
 
 from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.storage import Location
+from crackdist.store.maps import MAPS_FOLDER, map_name
 from crackdist.store.pictures import stored_pictures
 from crackdist.store.results import read_summary, read_table
 from crackdist.store.schemas import TABLES
@@ -53,6 +54,9 @@ def contents(result):
         (*crack, n + 1) for crack, count in cracks.items() for n in range(count)
     ]
     assert stored_pictures(result) == {row["pictures"] for row in photos.values()} - {None}
+    assert {file.relative_path for file in (result / MAPS_FOLDER).list_files()} <= {
+        map_name(row["file_hash"], row["find_hash"]) for row in photos.values()
+    }
     files = [file.relative_path for file in result.list_files()]
     assert not [name for name in files if name.startswith("journal/") or name.endswith(".partial")]
     masks = {

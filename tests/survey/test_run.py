@@ -15,7 +15,7 @@ import crackdist
 from crackdist import InputError
 from crackdist.models.files import read_model
 from crackdist.store.schemas import TABLES
-from crackdist.survey import plan
+from crackdist.survey import plan, stages
 from tests.support.surveys import contents, drawn, make_survey, photo_rows, run_command
 
 
@@ -73,7 +73,8 @@ def test_figures_scales_and_masks_reach_the_tables(tmp_path):
     write(masks / "near.png", mask * (np.arange(480) < 240).astype(np.uint8))
     write(masks / "unscaled.png", mask)  # saved again, with the same content
     (tmp_path / "scales.csv").write_text("path,mm_per_px\nnear.png,0.1\nfar.png,0.02\nplain.png,1\n")
-    assert crackdist.inspect(photos, out).counts.inspected == 3
+    counts = crackdist.inspect(photos, out).counts
+    assert (counts.inspected, counts.regraded) == (2, 1)
     rows = photo_rows(out)
     assert rows["near.png"]["length_mm"] == pytest.approx(20, rel=0.1)
     assert (rows["far.png"]["severity"], rows["wrong mask.png"]["status"]) == ("low", "ok")
@@ -145,10 +146,10 @@ def test_a_rerun_follows_settings_and_repairs_missing_files(tmp_path, monkeypatc
     assert inspected(report=True, save_masks=True) == (2, 0)
     (out / "masks/000.jpg.png").unlink()
     assert inspected(retry_failed=True) == (1, 1)
-    assert inspected(forget=["mm-per-px"], save_masks=False) == (2, 0)
+    assert inspected(forget=["mm-per-px"], save_masks=False, max_gap_px=10) == (2, 0)
     assert photo_rows(out)["000.jpg"]["mm_per_px"] is None
     assert not list((out / "masks").iterdir())  # they would not be the masks of the new rows
-    monkeypatch.setattr(plan, "MEASURING_VERSION", 0)
+    monkeypatch.setattr(stages, "MEASURING_VERSION", 0)
     assert inspected() == (2, 0)
 
 
@@ -192,7 +193,7 @@ def test_refusals_change_nothing(tmp_path, monkeypatch):
             crackdist.inspect(*arguments, **options)
     assert (out / "crackdist.json").read_text() == state
     assert crackdist.inspect(moved, out, source_moved=True).counts.unchanged == 1
-    (out / "crackdist.json").write_text(state.replace('"format_version": 1', '"format_version": 2'))
+    (out / "crackdist.json").write_text(state.replace('"format_version": 2', '"format_version": 3'))
     with pytest.raises(InputError, match="Upgrade"):
         crackdist.inspect(photos, out)
 

@@ -13,7 +13,7 @@ def install(signals):
     from crackdist.imaging import decode
     from crackdist.scale import sources as scale
 
-    real_decode, real_find_scale = decode.decode_photo, scale.find_scale
+    real_decode, real_read_scale_facts = decode.decode_photo, scale.read_scale_facts
     decoded = []
 
     def first_time(name):
@@ -36,15 +36,15 @@ def install(signals):
         decoded.append(name)
         return real_decode(data, name)
 
-    def gated_find_scale(*arguments):
+    def gated_read_scale_facts(*arguments):
         # After decoding, where a long wait would count as a hang.
         if "gate" in decoded[-1]:
             (signals / f"waiting-{os.getpid()}").touch()
             while not (signals / "open").exists():
                 time.sleep(0.02)
-        return real_find_scale(*arguments)
+        return real_read_scale_facts(*arguments)
 
-    decode.decode_photo, scale.find_scale = faulty_decode, gated_find_scale
+    decode.decode_photo, scale.read_scale_facts = faulty_decode, gated_read_scale_facts
     with contextlib.suppress(FileNotFoundError):
         (signals / "break-a-worker").unlink()
         break_model()

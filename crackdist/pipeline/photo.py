@@ -1,0 +1,30 @@
+"""A photo to its cracks. Workers and `evaluate` both call this, so what is scored is what is reported."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crackdist.imaging.photo import Photo
+from crackdist.measure.cracks import Measurement, MeasureSettings, measure_cracks
+from crackdist.models.files import ModelFile, threshold_level
+
+
+class Finder(NamedTuple):
+    """A model, and what runs its network or recalls its answer."""
+
+    model: ModelFile
+    probability: Callable[[NDArray[np.uint8]], NDArray[np.uint8]]
+
+
+def find_cracks(photo: Photo, source: Finder | NDArray[np.bool_], settings: MeasureSettings) -> Measurement:
+    """From a model, or from a mask that a person supplied. Doubtful pieces come last."""
+    if not isinstance(source, Finder):
+        return measure_cracks(photo.rgb, source, settings, valid=photo.valid)
+    info, probability = source.model.info, source.probability(photo.rgb)
+    mask = probability >= threshold_level(info.threshold)
+    settings = settings.for_model(info.min_doubtful_length_px)
+    measurement = measure_cracks(photo.rgb, mask, settings, probability, photo.valid)
+    measurement.cracks.sort(key=lambda crack: crack.doubtful)
+    return measurement

@@ -1,0 +1,56 @@
+"""Taking over a result folder of format 1, whose rows have one hash for all their settings."""
+
+import contextlib
+import json
+
+from crackdist.errors import InputError
+from crackdist.scale.sources import Reading, Scale, ScaleFacts, ScaleSettings
+from crackdist.storage import Location
+from crackdist.store.fingerprints import content_hash
+from crackdist.store.ownership import Owner
+from crackdist.store.schemas import Row
+from crackdist.store.settings import Settings, make_settings
+from crackdist.store.state import State
+from crackdist.store.tables import Tables
+from crackdist.store.upgrade import upgrade_files
+from crackdist.survey.scales import open_scale_table
+from crackdist.survey.stages import stage_hashes
+
+_VERSIONS_OF_FORMAT_1 = (1, 1)
+
+
+def upgrade_folder(result: Location, state: State, source: Location, owner: Owner) -> None:
+    """Rows that the remembered options made get their stages' fingerprints, so that none is redone."""
+    upgrade_files(result, owner)
+    tables = Tables(result, owner)
+    tables.publish(state.unfinished_since, grade=lambda graded_by_its_worker: graded_by_its_worker)
+    settings = make_settings(state.settings)
+    rows = {}
+    with contextlib.suppress(InputError):  # without its table, a photo with a row is inspected again
+        rows = open_scale_table(settings.scale_table, tables.index, source).by_photo
+    changes = {}
+    for path, photo in tables.index.items():
+        model = photo["model"] and photo["model"].rpartition("@")[2]
+        is_current = photo["settings_hash"] == _hash_of_format_1(settings, model, rows.get(path))
+        changes[path] = stage_hashes(settings, model, _VERSIONS_OF_FORMAT_1)._asdict() if is_current else {}
+        if photo["status"] == "ok":
+            made_with = settings.scale.with_row(rows.get(path)) if is_current else None
+            changes[path] |= {"doubtful_count": 0, "scale_facts": _scale_facts(photo, made_with).as_json()}
+    tables.amend(changes)
+
+
+def _scale_facts(photo: Row, made_with: ScaleSettings | None) -> ScaleFacts:
+    size_wh = photo["width_px"], photo["height_px"]
+    if photo["scale_source"] == "geotiff" and not photo["scale_note"]:
+        return ScaleFacts(size_wh=size_wh, grid_mm_per_px=Reading(value=photo["mm_per_px"]))
+    scale = Scale(photo["mm_per_px"], photo["scale_source"], photo["scale_note"])
+    return ScaleFacts(size_wh=size_wh, outcomes=((made_with, scale),) if made_with else ())
+
+
+def _hash_of_format_1(settings: Settings, model: str | None, row: ScaleSettings | None) -> str:
+    measuring = {"min_length_px", "max_gap_px", "min_doubtful_length_px"}
+    covered = {"scale": True, "severity": True, "measure": measuring}
+    shared = settings.model_dump(mode="json", include=covered, exclude_none=True)  # type: ignore[arg-type]
+    origin = model or f"mask {settings.crack_value}"
+    row_text = row.model_dump_json(exclude_none=True) if row else ""
+    return content_hash(f"{json.dumps([shared, 1, 1, 1], sort_keys=True)} {origin} {row_text}".encode())[:16]
