@@ -1,10 +1,10 @@
 """File bytes to upright RGB pixels. The content decides the format, not the file's name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
-from types import ModuleType
+from types import MappingProxyType, ModuleType
 
 import cv2
 import numpy as np
@@ -13,6 +13,7 @@ from crackdist.imaging.depth import to_8_bits
 from crackdist.imaging.no_data import fill_invalid, find_valid
 from crackdist.imaging.photo import MissingDecoder, Photo, PhotoMetadata, UnreadablePhoto
 from crackdist.imaging.raster import Raster, damaged, turn_upright
+from crackdist.imaging.sidecars import sidecar_names
 
 __all__ = [
     "DECODING_VERSION",
@@ -24,6 +25,7 @@ __all__ = [
     "is_photo_name",
     "read_raster",
     "read_size_wh",
+    "sidecar_names",
 ]
 
 DECODING_VERSION = 1  # raise it when a file would give other pixels
@@ -61,7 +63,8 @@ def read_raster(data: bytes, name: str) -> Raster:
         return reader.read_raster(data)
 
 
-def decode_photo(data: bytes, name: str) -> Photo:
+def decode_photo(data: bytes, name: str, sidecars: Mapping[str, bytes] = MappingProxyType({})) -> Photo:
+    """`sidecars` holds those of the photo's `sidecar_names` that exist, by that name."""
     raster = read_raster(data, name)
     metadata = raster.metadata
     with _blaming(name):

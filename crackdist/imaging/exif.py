@@ -101,4 +101,6 @@ def _camera(tags: Tags) -> Camera:
         frame_size_wh=(width, height) if width and height else None,
         digital_zoom=_positive(tags.get(Base.DigitalZoomRatio)),
         software=_text(tags.get(Base.Software)),
+        make=_text(tags.get(Base.Make)),
+        model=_text(tags.get(Base.Model)),
     )

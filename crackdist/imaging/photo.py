@@ -35,6 +35,8 @@ class Camera:
     frame_size_wh: tuple[float, float] | None = None
     digital_zoom: float | None = None
     software: str = ""
+    make: str = ""
+    model: str = ""
 
 
 @dataclass(frozen=True)
