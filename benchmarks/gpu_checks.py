@@ -17,9 +17,10 @@ import numpy as np
 import torch
 
 import crackdist
-from benchmarks.timing import copy_photos, time_usual_stack
+from benchmarks.timing import copy_photos, cpu_name, refuse_mixed_sizes, time_usual_stack
 from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.imaging.decode import decode_photo
+from crackdist.machine import usable_cores
 from crackdist.masks.files import encode_mask
 from crackdist.models.files import ModelFile, read_model
 from crackdist.models.networks import load_network
@@ -86,16 +87,19 @@ def check_throughput(photos: list[Path], scratch: Path, device: str, rehearse: b
         print("The usual stack was not timed: that needs a GPU and the benchmarks extra.")
         return passed
     crackdist.inspect(copy_photos(photos, scratch / "one", 1), scratch / "masks", save_masks=True)
-    usual_s = time_usual_stack("cuda", photos[0], next((scratch / "masks/masks").iterdir()))
+    (mask,) = (scratch / "masks/masks").iterdir()
+    usual_s = time_usual_stack("cuda", photos[0], mask, usable_cores()).seconds
     return [*passed, check("times the usual stack in half precision", rate * usual_s, MIN_SPEED_UP)]
 
 
 def run_checks(photos: list[Path], scratch: Path, rehearse: bool) -> bool:
     device = resolve_device("cpu" if rehearse else "cuda")
     print("A rehearsal on the CPU" if rehearse else torch.cuda.get_device_name())
+    print(f"{usable_cores()} cores of {cpu_name()}")
     if not photos:
         photos = [scratch / "drawn.jpg"]
         write_drawn(photos[0], (256, 192) if rehearse else (6000, 4000), seed=0)
+    refuse_mixed_sizes(photos)
     passed = [check_agreement("bundled", read_model(), photos[0], device)]
     return all(
         passed

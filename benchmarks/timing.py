@@ -1,7 +1,10 @@
-"""Running a command as a user would, with its time and its workers' memory."""
+"""Running a command as a user would, with its time, its CPU use and its workers' memory."""
 
 import contextlib
-import resource
+import math
+import os
+import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -13,32 +16,62 @@ from pathlib import Path
 
 import psutil
 
+from crackdist.imaging.decode import read_size_wh
+
+THIS_CHECKOUT = Path(__file__).parents[1]
+
 
 @dataclass(frozen=True)
 class Timing:
     seconds: float
     cpu_seconds: float
-    worker_mb: float  # the peak of the largest process that the command started, with its Ray actor's
+    worker_mb: float = 0  # the peak of the largest process that the command started, with its Ray actor's
 
 
-def time_command(*arguments: object) -> Timing:
+def cpu_name() -> str:
+    """Virtual machines hide the model's name, so its family and its widest vectors are given too."""
+    info = Path("/proc/cpuinfo").read_text() if sys.platform == "linux" else ""
+    fields = dict(re.findall(r"^(.+?)\s*: (.*)$", info, re.MULTILINE))
+    if "cpu family" not in fields:
+        return platform.processor() or platform.machine()
+    flags = fields["flags"].split()
+    vectors = "AVX-512" if "avx512f" in flags else "AVX2" if "avx2" in flags else "no AVX2"
+    return f"{fields['model name']} (family {fields['cpu family']}, model {fields['model']}, {vectors})"
+
+
+def time_command(*arguments: object, checkout: Path = THIS_CHECKOUT) -> Timing:
     """Of `crackdist ARGUMENTS`, from a cold start."""
-    start, cpu_start_s, peak_bytes = time.monotonic(), _children_cpu_s(), 0
+    start, peak_bytes = time.monotonic(), 0
+    # Polled, because Ray's processes are never waited for and so are missing from the system's own total.
+    cpu_s_by_pid = {}
     with tempfile.TemporaryFile("w+") as log:
         run = subprocess.Popen(
-            [sys.executable, "-m", "crackdist", *map(str, arguments)], stdout=log, stderr=log
+            [sys.executable, "-m", "crackdist", *map(str, arguments)],
+            env=os.environ | {"PYTHONPATH": str(checkout.resolve()), "PYTHONSAFEPATH": "1"},
+            stdout=log,
+            stderr=log,
         )
+        command = psutil.Process(run.pid)
         while run.returncode is None:
-            with contextlib.suppress(psutil.Error, OSError):
-                peak_bytes = max(
-                    [peak_bytes, *map(_worker_bytes, psutil.Process(run.pid).children(recursive=True))]
-                )
+            for process in [command, *command.children(recursive=True)]:
+                with contextlib.suppress(psutil.Error, OSError):
+                    cpu_s_by_pid[process.pid] = sum(process.cpu_times()[:2])
+                    if process is not command:
+                        peak_bytes = max(peak_bytes, _worker_bytes(process))
             with contextlib.suppress(subprocess.TimeoutExpired):
                 run.wait(0.3)
         if run.returncode:
             log.seek(0)
             raise SystemExit(log.read())
-    return Timing(time.monotonic() - start, _children_cpu_s() - cpu_start_s, peak_bytes / 1e6)
+    return Timing(time.monotonic() - start, sum(cpu_s_by_pid.values()), peak_bytes / 1e6)
+
+
+def refuse_mixed_sizes(photos: Sequence[Path]) -> None:
+    """The usual stack is timed on the first photo alone, so smaller others would flatter the ratio."""
+    first, *others = (math.prod(read_size_wh(photo.read_bytes(), photo.name)) for photo in photos)
+    for photo, pixels in zip(photos[1:], others, strict=True):
+        if not math.isclose(pixels, first, rel_tol=0.02):
+            raise SystemExit(f"{photo} is not the size of {photos[0]}. Give photos of one size.")
 
 
 def copy_photos(photos: Sequence[Path], folder: Path, count: int) -> Path:
@@ -50,14 +83,9 @@ def copy_photos(photos: Sequence[Path], folder: Path, count: int) -> Path:
     return folder
 
 
-def time_usual_stack(engine: str, photo: Path, mask: Path) -> float:
-    command = [sys.executable, "-m", "benchmarks.usual_stack", engine, str(photo), str(mask)]
-    return float(subprocess.check_output(command).splitlines()[-1])
-
-
-def _children_cpu_s() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def time_usual_stack(engine: str, photo: Path, mask: Path, threads: int) -> Timing:
+    command = [sys.executable, "-m", "benchmarks.usual_stack", engine, str(photo), str(mask), str(threads)]
+    return Timing(*map(float, subprocess.check_output(command).splitlines()[-1].split()))
 
 
 def _worker_bytes(process: psutil.Process) -> int:

@@ -3,7 +3,7 @@
 Its time does not depend on its weights, so they are random. Their mask would be noise and unfairly slow to
 measure, so skan is given the mask that crackdist saved for the same photo.
 
-    python -m benchmarks.usual_stack torch|onnx|cuda PHOTO MASK
+    python -m benchmarks.usual_stack torch|onnx|cuda PHOTO MASK THREADS
 """
 
 import io
@@ -54,14 +54,16 @@ def inspect(bgr: np.ndarray, mask: np.ndarray, predictor: Predictor, engine: str
     return skan.summarize(skeleton, separator="_")
 
 
-def main(engine: str, photo: str, mask_file: str) -> None:
-    """Prints the photo's seconds, without imports, compilation or any other warming up."""
+def main(engine: str, photo: str, mask_file: str, threads: str) -> None:
+    """Prints the photo's seconds and CPU seconds, without imports, compilation or any other warming up."""
+    torch.set_num_threads(int(threads))
+    cv2.setNumThreads(int(threads))
     predictor, mask = make_predictor(engine), cv2.imread(mask_file, cv2.IMREAD_GRAYSCALE) > 0
     warm_up = cv2.imread(photo) if engine == "cuda" else np.zeros((WINDOW_PX, 2 * WINDOW_PX, 3), np.uint8)
     inspect(warm_up, np.eye(9, dtype=bool), predictor, engine).to_parquet()
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), time.process_time()
     inspect(cv2.imread(photo), mask, predictor, engine).to_parquet()
-    print(time.perf_counter() - start)
+    print(time.perf_counter() - start, time.process_time() - cpu_start)
 
 
 if __name__ == "__main__":
