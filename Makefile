@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/python -m pytest -n logical --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: demo test lint benchmark gpu-check
+.PHONY: demo test test-quick lint benchmark gpu-check
 
 demo: .venv/.installed
 	$(BIN)/crackdist demo --out out/demo
 
 test: .venv/.installed-dev browser
-	$(BIN)/python -m pytest
+	$(PYTEST)
+
+test-quick: .venv/.installed-dev
+	$(PYTEST) -m "not slow"
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -15,7 +19,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 
 benchmark: .venv/.installed-benchmarks
-	$(BIN)/python -m benchmarks.inspection $(PHOTOS)
+	$(BIN)/python -m benchmarks.inspection $(PHOTOS) $(if $(BESIDE),--beside $(BESIDE))
 
 gpu-check: .venv/.installed-benchmarks
 	$(BIN)/python -m benchmarks.gpu_checks $(PHOTOS)

@@ -18,6 +18,8 @@ os.environ.update(
 )
 if sys.platform == "linux":
     os.environ["GLOO_SOCKET_IFNAME"] = "lo"
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads spin on a core that another worker needs
 for name in ("RAY_ADDRESS", "RAY_API_SERVER_ADDRESS"):
     os.environ.pop(name, None)
 
@@ -32,6 +34,43 @@ pytest_plugins = [
     "tests.support.surveys",
     "tests.support.ray_cluster",
 ]
+
+# Tests here start Ray, worker processes or torch. The longest come first, so that no core ends up waiting.
+SLOW_PLACES = [
+    "runtime",
+    "test_installed.py",
+    "training",
+    "execution",
+    "survey",
+    "models",
+    "tuning",
+    "evaluation",
+    "cluster",
+    "segment",
+    "datasets/test_crops.py",
+]
+SLOW_FIXTURES = {"browser", "dark_line_model", "faults", "s3_environment", "shared_data"}
+
+
+def slow_place_of(path):
+    return next((place for place in SLOW_PLACES if path.is_relative_to(Path(__file__).parent / place)), None)
+
+
+def pytest_ignore_collect(collection_path, config):
+    """The quick part does not wait for the imports of tests that it leaves out."""
+    return True if config.option.markexpr == "not slow" and slow_place_of(collection_path) else None
+
+
+@pytest.hookimpl(tryfirst=True)  # before markers are read
+def pytest_collection_modifyitems(items):
+    for item in items:
+        place = slow_place_of(item.path)
+        if place or SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+        # One worker takes a whole file, to build its fixtures once, and all of Ray, for its fixed ports.
+        item.add_marker(pytest.mark.xdist_group(place if place == "runtime" else item.path.stem))
+    rank = {place: index for index, place in enumerate(SLOW_PLACES)}
+    items.sort(key=lambda item: rank.get(slow_place_of(item.path), len(rank)))
 
 
 @pytest.fixture(scope="session")
