@@ -24,17 +24,19 @@ def inspect(
     marker_dictionary: str | None = None,
     distance_m: float | None = None,
     sensor_width_mm: float | None = None,
-    severity: str | None = None,
+    severity: str | tuple[float, float] | None = None,
     min_length_px: float | None = None,
     min_doubtful_length_px: float | None = None,
     max_gap_px: float | None = None,
     use_masks: PathLike | None = None,
-    crack_value: str | None = None,
+    crack_value: str | int | tuple[int, int, int] | None = None,
     save_masks: bool | None = None,
     report: bool | None = None,
     forget: Sequence[str] = (),
     retry_failed: bool = False,
     source_moved: bool = False,
+    prune: bool = False,
+    folder_gone: Sequence[str] = (),
     workers: int | None = None,
     device: str = "auto",
     address: str | None = None,
@@ -64,21 +66,13 @@ def inspect(
         "save_masks": save_masks,
         "report": report,
     }
-    if workers is not None and workers < 1:
-        raise InputError("--workers must be at least 1.")
-    if device not in ("auto", "cpu", "cuda"):
-        raise InputError(f"There is no device {device!r}. Choose auto, cpu or cuda.")
     # The isolated process loads its libraries while this process loads its own, on another core.
     with contextlib.closing(IsolatedProcess()) as first_process:
         from crackdist.api.engines import open_engine
         from crackdist.report.page import write_report
-        from crackdist.runtime.startup import inside_cluster, refuse_job_copy
-        from crackdist.segment.devices import resolve_device
         from crackdist.survey.driver import Request, run_survey
+        from crackdist.survey.failure import failure_recorded
 
-        refuse_job_copy(Location.parse(out))
-        if device == "cuda" and not (address or inside_cluster()):
-            resolve_device(device)
         request = Request(
             photos=Location.parse(photos),
             result=Location.parse(out),
@@ -86,9 +80,26 @@ def inspect(
             forget=[forget] if isinstance(forget, str) else forget,
             retry_failed=retry_failed,
             source_moved=source_moved,
+            prune=prune,
+            folders_gone=[folder_gone] if isinstance(folder_gone, str) else folder_gone,
             open_engine=lambda batches: open_engine(batches, workers, device, address, first_process),
             write_report=write_report,
             progress=progress,
             clock_start=clock_start,
         )
-        return run_survey(request)
+        with failure_recorded(request.result):
+            _check_resources(request.result, workers, device, address)
+            return run_survey(request)
+
+
+def _check_resources(result: Location, workers: int | None, device: str, address: str | None) -> None:
+    from crackdist.runtime.startup import inside_cluster, refuse_job_copy
+    from crackdist.segment.devices import resolve_device
+
+    refuse_job_copy(result)
+    if workers is not None and workers < 1:
+        raise InputError("--workers must be at least 1.")
+    if device not in ("auto", "cpu", "cuda"):
+        raise InputError(f"There is no device {device!r}. Choose auto, cpu or cuda.")
+    if device == "cuda" and not (address or inside_cluster()):
+        resolve_device(device)

@@ -18,8 +18,12 @@ _RUN = "This run"
 def inspect(
     photos: Annotated[str, typer.Argument(help="A folder of photos, one photo, or s3://bucket/folder.")],
     out: Annotated[str, typer.Option(help="The result folder, local or s3://.", metavar="DIR")],
-    mm_per_px: Annotated[float | None, _option(_SCALE, "Millimetres per pixel, for every photo.")] = None,
-    scale_table: Annotated[str | None, _option(_SCALE, "A scale for each photo.", metavar="CSV")] = None,
+    mm_per_px: Annotated[
+        float | None, _option(_SCALE, "Millimetres per pixel. Remembered for each camera.")
+    ] = None,
+    scale_table: Annotated[
+        str | None, _option(_SCALE, "A scale for each photo, folder or pattern.", metavar="CSV")
+    ] = None,
     marker_size_mm: Annotated[
         float | None, _option(_SCALE, "Side of the black square of an ArUco marker in the photos.")
     ] = None,
@@ -63,6 +67,12 @@ def inspect(
     source_moved: Annotated[
         bool, _option(_RUN, "PHOTOS is the same survey as before, in a new place.", "--source-moved")
     ] = False,
+    prune: Annotated[
+        bool, _option(_RUN, "Move photos that left the source to the history.", "--prune")
+    ] = False,
+    folder_gone: Annotated[
+        list[str] | None, _option(_RUN, "This folder was removed on purpose. Repeatable.", metavar="FOLDER")
+    ] = None,
     workers: Annotated[int | None, _option(_RUN, "Photos at a time. Above 1, through Ray.")] = None,
     device: Annotated[
         str, _option(_RUN, "auto uses GPUs if there are any.", metavar="auto|cpu|cuda")
@@ -70,7 +80,7 @@ def inspect(
     address: Annotated[str | None, _option(_RUN, "The Ray cluster to join.", metavar="HOST:PORT")] = None,
 ) -> None:
     """Find and measure the cracks in photos. A rerun does only what is new or changed."""
-    options = {**locals(), "forget": forget or ()}
+    options = {**locals(), "forget": forget or (), "folder_gone": folder_gone or ()}
     from crackdist.api.inspect import inspect
 
     summary = inspect(**options, progress=True)

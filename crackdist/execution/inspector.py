@@ -8,11 +8,12 @@ from crackdist.execution.job import Answer, Job, Task
 from crackdist.imaging.decode import decode_photo, read_size_wh
 from crackdist.masks.files import decode_mask, encode_mask
 from crackdist.pipeline.photo import Finder, find_cracks
+from crackdist.pipeline.quality import image_fault
 from crackdist.scale.sources import read_scale_facts
 from crackdist.segment.loading import open_segmenter
 from crackdist.store.maps import decode_map, encode_map
 from crackdist.store.pictures import draw_pictures
-from crackdist.store.rows import measured_columns
+from crackdist.store.rows import SOUND_QUALITY, measured_columns
 
 
 class Inspector:
@@ -35,13 +36,13 @@ class Inspector:
         return width * height
 
     def decode(self) -> None:
-        self._photo = decode_photo(self._data, self._task.path)
+        self._photo = decode_photo(self._data, self._task.path, self._task.sidecars)
         del self._data
 
     def inspect(self, mask_data: bytes | None, stored_map: bytes | None) -> Answer:
         task, settings, photo = self._task, self._job.settings, self._photo
         del self._photo
-        answer = Answer({})
+        answer = Answer({"image_quality": image_fault(photo) or SOUND_QUALITY})
 
         def probability(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
             levels = decode_map(stored_map, rgb.shape[:2]) if stored_map else None

@@ -1,7 +1,7 @@
 """What the driver hands to workers."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from crackdist.segment.loading import PreparedModel
@@ -25,6 +25,7 @@ class Job:
     started_at: datetime
     settings: Settings
     model: PreparedModel | None  # None where every photo comes with a mask
+    witnesses: tuple[FileInfo, ...] = ()  # a few photos, to tell an outage of the source from a bad file
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Task:
     marker_search: str | None
     find_hash: str
     measure_hash: str
+    sidecars: dict[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

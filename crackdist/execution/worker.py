@@ -5,8 +5,9 @@ run can do no harm.
 """
 
 import contextlib
+import socket
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from crackdist.errors import CrackdistError, InputError
@@ -14,7 +15,7 @@ from crackdist.execution.isolation import IsolatedProcess, ProcessFailed
 from crackdist.execution.job import Answer, Batch, Job, Task
 from crackdist.execution.memory_claims import BYTES_PER_PIXEL, NotEnoughMemory, claim_memory
 from crackdist.imaging.decode import MissingDecoder, UnreadablePhoto
-from crackdist.storage import Location, in_threads, is_storable
+from crackdist.storage import UNKNOWN_VERSION, Location, in_threads, is_storable
 from crackdist.store import journal
 from crackdist.store.entries import as_entries
 from crackdist.store.fingerprints import content_hash
@@ -39,6 +40,7 @@ class Outcome:
     photos: int = 0
     failed: int = 0
     pixels: int = 0
+    scale_facts: dict[str, str] = field(default_factory=dict)  # by path
 
 
 class _Refused(Exception):
@@ -97,8 +99,9 @@ class Worker:
         rows = in_threads(lambda three: self._finish(*three), zip(batch.tasks, files, answers, strict=True))
         journal.write_batch(self._job.result, self._job.started_at, batch.number, as_entries(rows))
         sound = [row for row in rows if row["status"] == "ok"]
+        pixels = sum(row["width_px"] * row["height_px"] for row in sound)
         return Outcome(
-            len(rows), len(rows) - len(sound), sum(row["width_px"] * row["height_px"] for row in sound)
+            len(rows), len(rows) - len(sound), pixels, {row["path"]: row["scale_facts"] for row in sound}
         )
 
     def close(self) -> None:
@@ -113,6 +116,23 @@ class Worker:
                 "the folder is not shared: several machines need s3:// or a disk that all of them mount."
             )
 
+    def _check_source_is_up(self, task: Task, error: OSError) -> None:
+        """A photo is blamed only while another can be read or, if there is none, its folder is there."""
+        source, others = self._job.source, [file for file in self._job.witnesses if file != task.photo]
+        if task.photo.version == UNKNOWN_VERSION:  # it was listed as a broken link
+            return
+        for witness in others:
+            with contextlib.suppress(OSError):
+                (source / witness.relative_path).read_bytes()
+                return
+        with contextlib.suppress(OSError):
+            if not others and source.exists():
+                return
+        raise CrackdistError(
+            f"The source {source} cannot be read from {socket.gethostname()} ({error}). "
+            "The photos are not at fault. Restore the mount, connection or permissions, and run again."
+        )
+
     def _finish(self, task: Task, files: _Files, answer: Answer) -> Row:
         if answer.new_map:
             (self._job.result / MAPS_FOLDER / files.map_name).write_bytes(answer.new_map)
@@ -120,6 +140,7 @@ class Worker:
             **answer.columns,
             **files.hashes,
             "path": task.path,
+            "in_source": True,
             "inspected_at": self._job.started_at,
             "pictures": answer.pictures and store_pictures(self._job.result, answer.pictures),
             "file_size_bytes": task.photo.size_bytes,
@@ -145,10 +166,12 @@ class Worker:
             message = f"The process inspecting {task.path} {error}."
         except NotEnoughMemory as error:
             message = f"{task.path} {error}"
-        except FileNotFoundError:
-            message = f"{task.path} or its mask is gone, is a broken link, or is not on this machine."
-        except (OSError, MissingDecoder) as error:
+        except MissingDecoder as error:
             message = str(error)
+        except OSError as error:
+            self._check_source_is_up(task, error)
+            gone = f"{task.path} or its mask is gone, is a broken link, or is not on this machine."
+            message = gone if isinstance(error, FileNotFoundError) else str(error)
         except InputError as error:
             kind, message = UNMEASURABLE, str(error)
         return Answer(failure_columns(kind, as_text(message)))

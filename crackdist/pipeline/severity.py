@@ -14,6 +14,7 @@ from crackdist.measure.cracks import Crack
 GRADES = ("none", "low", "moderate", "severe", "undetermined")
 # Measured over less of its length than this, a crack may well be wider where the photo said nothing.
 _MIN_MEASURED_SHARE = 0.25
+_FINEST_SEEN_PX = 0.4
 
 
 class SeverityScheme(BaseModel):
@@ -113,6 +114,16 @@ def grade_photo(
 
     worst = worst_of(cracks)
     return _NOT_KNOWN_SOUND if worst.rank <= 1 and worst_of(doubtful).rank > 2 else worst
+
+
+def is_too_coarse(mm_per_px: float, scheme: SeverityScheme) -> bool:
+    """Whether a crack at the scheme's lowest limit would go unseen."""
+    return scheme.limits_mm[0] / mm_per_px < _FINEST_SEEN_PX
+
+
+def of_poor_photo(found: Grade) -> Grade:
+    """Something worse may have gone unseen."""
+    return found if found.name == "severe" else Grade("undetermined", max(found.rank, _NOT_KNOWN_SOUND.rank))
 
 
 def _rank(width_mm: float, scheme: SeverityScheme) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -17,6 +17,8 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Source = Literal["table", "given", "marker", "geotiff", "distance"]
 
 _MAX_GROUND_SPREAD = 0.02
+_FINEST_MM_PER_PX = 0.001  # a microscope's; metres typed for millimetres give less
+_WIDEST_CRACK_MM, _FAR_VIEW_MM, _WIDEST_CRACK_IN_FAR_VIEW_MM = 800, 20_000, 300
 _USUAL_MARKERS = "usual"
 
 
@@ -79,6 +81,8 @@ class Reading(BaseModel, frozen=True):
 class ScaleFacts(BaseModel, frozen=True):
     """All that a photo says about its scale, so that a new option needs no second look at it."""
 
+    UNRECORDED: ClassVar = "camera not recorded"
+
     size_wh: tuple[int, int]
     camera: Camera = Camera()
     grid_mm_per_px: Reading | None = None
@@ -86,6 +90,21 @@ class ScaleFacts(BaseModel, frozen=True):
     marker_side_px: Reading = Reading()
     # Result format 1 kept none of these, only the scale that certain settings gave.
     outcomes: tuple[tuple[ScaleSettings, Scale], ...] | None = None
+
+    @property
+    def camera_name(self) -> str:
+        """What must be the same for a scale to carry over from one photo to another."""
+        camera = self.camera
+        focal_length_mm = camera.focal_length_mm or camera.focal_length_35mm
+        parts = [
+            self.UNRECORDED if self.outcomes is not None else None,
+            " ".join(dict.fromkeys(f"{camera.make} {camera.model}".split())),
+            f"{max(self.size_wh)}×{min(self.size_wh)} px",
+            focal_length_mm and f"{focal_length_mm:.3g} mm lens",
+            (camera.digital_zoom or 1) > 1.01 and f"zoom {camera.digital_zoom:.3g}",
+            self.grid_mm_per_px and "with a grid",
+        ]
+        return ", ".join(str(part) for part in parts if part)
 
     def as_json(self) -> str:
         return self.model_dump_json(exclude_defaults=True)
@@ -132,6 +151,23 @@ def choose_scale(facts: ScaleFacts, settings: ScaleSettings, table_row: ScaleSet
     except NoScale as refusal:  # later sources are not tried: a tilted view makes the distance wrong too
         note = f"{note or ''} {refusal}".strip()
     return Scale(note=note)
+
+
+def questioned(scale: Scale, long_side_px: int, widest_crack_px: float) -> Scale:
+    """No scale, in place of one that is probably in another unit. A raster's own grid is believed."""
+    if not scale.mm_per_px or scale.source == "geotiff":
+        return scale
+    side_mm, crack_mm = long_side_px * scale.mm_per_px, widest_crack_px * scale.mm_per_px
+    if scale.mm_per_px <= _FINEST_MM_PER_PX:
+        finding = f"a pixel would span {scale.mm_per_px * 1000:.2g} µm"
+    elif crack_mm > _WIDEST_CRACK_MM or (side_mm > _FAR_VIEW_MM and crack_mm > _WIDEST_CRACK_IN_FAR_VIEW_MM):
+        finding = f"the photo would span {side_mm / 1000:,.1f} m and a crack be {crack_mm:,.0f} mm wide"
+    else:
+        return scale
+    return Scale(
+        note=f"The scale is implausible, probably a unit mistake: {finding}. "
+        "A scale is in millimetres per pixel, a distance in metres and a marker in millimetres."
+    )
 
 
 def _scale_from_grid(photo: Photo) -> float:

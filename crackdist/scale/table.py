@@ -1,16 +1,15 @@
-"""A scale for each photo, from a CSV file as people type it and spreadsheets save it."""
+"""The rows of a scale table, from a CSV file as people type it and spreadsheets save it."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
 from crackdist.errors import InputError
 from crackdist.scale.sources import SOURCE_SETTINGS, ScaleSettings
-from crackdist.storage.names import PathIndex
 from crackdist.text import decode_text
 
 # Headings with everything but letters removed, so that "Distance (m)" is distance_m.
@@ -37,38 +36,29 @@ _MAX_TITLE_ROWS = 30
 Row = tuple[int, list[str]]  # line number, cells
 
 
-@dataclass(frozen=True)
-class ScaleTable:
-    by_photo: dict[str, ScaleSettings]
-    unmatched_rows: list[str]  # the paths, as written, that name no photo
-
-    def for_photo(self, path: str) -> ScaleSettings | None:
-        return self.by_photo.get(path)
+class TableRow(NamedTuple):
+    line: int
+    written: str  # the path, as the table has it
+    settings: ScaleSettings
 
 
-def read_scale_table(data: bytes, name: str, photo_paths: Iterable[str], source: str = "") -> ScaleTable:
-    """`photo_paths` are relative to the folder `source`; rows may start with that folder's name or path."""
+def read_rows(data: bytes, name: str) -> list[TableRow]:
     columns, rows = _find_table(data, name)
-    index = PathIndex(photo_paths, root=source)
-    by_photo: dict[str, ScaleSettings] = {}
-    unmatched = []
+    found = []
     for line, cells in rows:
         try:
             written, settings = _read_row(cells, columns)
-            if settings is None:
-                continue
-            paths = index.named(written)
-            if len(paths) > 1:
-                raise ValueError(f"{written} may be {paths[0]} or {paths[1]}. Write the whole path")
-            if not paths:
-                unmatched.append(written)
-            elif by_photo.setdefault(paths[0], settings) != settings:
-                raise ValueError(f"an earlier row gives {paths[0]} another scale. Keep one of them")
         except ValueError as error:
-            raise InputError(f"Scale table {name}, line {line}: {error}.") from None
-    if not by_photo and not unmatched:
+            raise refusal(name, line, str(error)) from None
+        if settings is not None:
+            found.append(TableRow(line, written, settings))
+    if not found:
         raise InputError(f"Scale table {name} gives no photo a scale. Fill in its rows.")
-    return ScaleTable(by_photo, unmatched)
+    return found
+
+
+def refusal(name: str, line: int, cause: str) -> InputError:
+    return InputError(f"Scale table {name}, line {line}: {cause}.")
 
 
 def _find_table(data: bytes, name: str) -> tuple[list[str | None], list[Row]]:

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 from crackdist.errors import AccessError, InputError, StorageError
 from crackdist.storage import s3
+from crackdist.storage.names import folders_of
 
 PathLike = str | os.PathLike[str]
 Item = TypeVar("Item")
@@ -50,6 +51,9 @@ class Location:
         return cls(Path(text).expanduser().resolve().as_posix())
 
     def __str__(self) -> str:
+        return self.uri
+
+    def __fspath__(self) -> str:
         return self.uri
 
     def __truediv__(self, relative_path: str) -> "Location":
@@ -136,7 +140,7 @@ class Location:
             files = (
                 FileInfo(*found)
                 for found in s3.list_objects(self.uri)
-                if not found[0].endswith("/") and found[0] and not any(map(leave_out, _folders_of(found[0])))
+                if not found[0].endswith("/") and found[0] and not any(map(leave_out, folders_of(found[0])))
             )
         return sorted(files, key=lambda file: file.relative_path)
 
@@ -156,10 +160,6 @@ def is_storable(relative_path: str) -> bool:
 def is_half_written(relative_path: str) -> bool:
     """Whether `write_bytes` gave the file its name, which lasts only if the writer is killed."""
     return re.fullmatch(r"(.*/)?\.[0-9a-f]{32}\.partial", relative_path) is not None
-
-
-def _folders_of(path: str) -> list[str]:
-    return [path[:index] for index, character in enumerate(path) if character == "/"]
 
 
 @contextlib.contextmanager

@@ -3,7 +3,9 @@
 Paths are relative, with forward slashes.
 """
 
+import fnmatch
 import posixpath
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -12,18 +14,23 @@ from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 
-# Previews and deleted files, as cameras, desktops and network drives leave them.
-_JUNK_FOLDERS = {
-    *("thumbnails", ".thumbnails", "thumbnail", "thumbs", ".thumbs", ".thumb", "thm", "thmbnl", "@eadir"),
-    *(".@__thumb", "__macosx", ".appledouble", ".spotlight-v100", ".fseventsd", ".ipynb_checkpoints"),
-    *("$recycle.bin", "#recycle", "@recycle", "#snapshot", ".snapshot", "system volume information"),
-    "lost+found",
+# Previews and deleted files, as desktops and network drives leave them.
+_SYSTEM_FOLDERS = {
+    *(".thumbnails", ".thumbs", ".thumb", "@eadir", ".@__thumb", "__macosx", ".appledouble"),
+    *(".spotlight-v100", ".fseventsd", ".ipynb_checkpoints", "$recycle.bin", "#recycle", "@recycle"),
+    *("#snapshot", ".snapshot", "system volume information", "lost+found"),
 }
+# Cameras keep previews under these names, which people may also choose.
+_PREVIEW_FOLDERS = {"thumbnails", "thumbnail", "thumbs", "thm", "thmbnl"}
+
+
+def is_system_folder(path: str) -> bool:
+    name = posixpath.basename(path).lower()
+    return name in _SYSTEM_FOLDERS or name.startswith(".trash")
 
 
 def is_junk_folder(path: str) -> bool:
-    name = posixpath.basename(path).lower()
-    return name in _JUNK_FOLDERS or name.startswith(".trash")
+    return is_system_folder(path) or posixpath.basename(path).lower() in _PREVIEW_FOLDERS
 
 
 def is_junk_file(path: str) -> bool:
@@ -39,6 +46,11 @@ def fold(text: str) -> str:
 def plain_path(written: str) -> str:
     """The same whether it was written on Windows, macOS or Linux."""
     return posixpath.normpath(unicodedata.normalize("NFC", written).replace("\\", "/")).lstrip("/")
+
+
+def folders_of(path: str) -> list[str]:
+    """From the top down: a/b/c.jpg lies in a and in a/b."""
+    return [path[:index] for index, character in enumerate(path) if character == "/"]
 
 
 def without_suffix(path: str) -> str:
@@ -84,6 +96,21 @@ class PathIndex(Generic[Item]):
             or (self._by_loose_name[0].get(below_root, []) if has_root else [])
         )
 
+    def covered_by(self, written: str) -> list[Item]:
+        """For a folder, or a pattern with * and ?, which may include the root. * also spans folders."""
+        folded = _folded_path(written)
+        _, has_root, below_root = f"/{folded}/".rpartition(self._root_folder)
+        for name in [folded, *([below_root.rstrip("/") or "."] if has_root else [])]:
+            if "*" in name or "?" in name:
+                pattern = re.compile(fnmatch.translate(name.replace("[", "[[]")))
+                names = self._by_loose_name[0 if "/" in name or name.startswith("*") else 1]
+                found = [item for key, items in names.items() if pattern.match(str(key)) for item in items]
+            else:
+                found = self._by_folder.get(name, [])
+            if found:
+                return found
+        return []
+
     def ending_like(self, written: str) -> list[Item]:
         """For a path of another machine: the files that share its longest ending. It may lack the suffix."""
         return _first_found(self._by_ending, _endings(_folded_path(written)))
@@ -105,6 +132,10 @@ class PathIndex(Generic[Item]):
             self._by(lambda path: [without_suffix(_folded_path(path))]),
             self._by(lambda path: [posixpath.basename(without_suffix(_folded_path(path)))]),
         ]
+
+    @cached_property
+    def _by_folder(self) -> dict[Hashable, list[Item]]:
+        return self._by(lambda path: [".", *folders_of(_folded_path(path))])
 
     @cached_property
     def _by_ending(self) -> dict[Hashable, list[Item]]:

@@ -1,5 +1,7 @@
 """Entries, each a photo with its cracks and branches nested inside, to and from the flat tables."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,6 +11,14 @@ from crackdist.store.schemas import JOURNAL, LINES_OF, PHOTOS, Row, in_current_f
 
 def as_entries(rows: list[Row]) -> pa.Table:
     return pa.Table.from_pylist(rows, JOURNAL)
+
+
+def with_columns(entries: pa.Table, **values: list[Any]) -> pa.Table:
+    for name, column in values.items():
+        entries = entries.set_column(
+            JOURNAL.get_field_index(name), name, pa.array(column, JOURNAL.field(name).type)
+        )
+    return entries
 
 
 def of_photos(rows: pa.Table, paths: pa.Array | pa.ChunkedArray) -> pa.Table:

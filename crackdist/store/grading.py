@@ -8,9 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crackdist.measure.cracks import MIN_MEASURABLE_WIDTH_PX, Branch
-from crackdist.pipeline.severity import Grade, SeverityScheme, grade, grade_photo
-from crackdist.scale.sources import Scale
+from crackdist.pipeline.severity import (
+    Grade,
+    SeverityScheme,
+    grade,
+    grade_photo,
+    is_too_coarse,
+    of_poor_photo,
+)
+from crackdist.scale.sources import Scale, questioned
 from crackdist.store.fingerprints import fingerprint
+from crackdist.store.rows import SOUND_QUALITY, TOO_COARSE
 from crackdist.store.schemas import JOURNAL, Row
 
 GRADING_VERSION = 1  # raise it when the same pixel figures and scale would give other rows
@@ -39,7 +47,8 @@ class Grader:
         return pa.table(columns, schema=JOURNAL)
 
     def _grade(self, photo: Row, branches: pa.ListScalar) -> None:
-        scale = self.scale_of(photo)
+        widest_px = max((each["p95_width_px"] for each in photo["cracks"]), default=0)
+        scale = questioned(self.scale_of(photo), max(photo["width_px"], photo["height_px"]), widest_px)
         mm_per_px = scale.mm_per_px
         cracks: list[Any] = []
         doubtful: list[Any] = []
@@ -48,7 +57,14 @@ class Grader:
             piece |= _in_millimetres(piece, _CRACK_FIGURES, mm_per_px)
             piece |= _severity_columns(grade(stored, mm_per_px, self.scheme))
             (doubtful if piece["table"] == "doubtful" else cracks).append(stored)
+        severity = grade_photo(cracks, mm_per_px, self.scheme, doubtful)
+        quality = photo["image_quality"]
+        if quality in (SOUND_QUALITY, None) and mm_per_px and is_too_coarse(mm_per_px, self.scheme):
+            quality = TOO_COARSE
+        if severity and quality not in (SOUND_QUALITY, None):
+            severity = of_poor_photo(severity)
         photo |= {
+            "quality": quality,
             "crack_count": len(cracks),
             "doubtful_count": len(doubtful),
             "length_px": sum(crack.length_px for crack in cracks),
@@ -60,7 +76,7 @@ class Grader:
             "scale_note": scale.note,
             "min_measurable_width_mm": mm_per_px and MIN_MEASURABLE_WIDTH_PX * mm_per_px,
             "severity_scheme": self.scheme.as_option,
-            **_severity_columns(grade_photo(cracks, mm_per_px, self.scheme, doubtful)),
+            **_severity_columns(severity),
         }
         photo |= _in_millimetres(photo, _PHOTO_FIGURES, mm_per_px)
 

@@ -27,7 +27,7 @@ def read_summary(result: PathLike | Location) -> Summary:
     if content is None:
         raise InputError(f"{folder} holds no results. Name the folder given to `crackdist inspect --out`.")
     summary = Summary.model_validate(content)
-    if not summary.complete:
+    if not (summary.complete or summary.tables_agree):
         raise InputError(
             f"The last run into {folder} has not finished. Wait for it or, if it was stopped, "
             "run `crackdist inspect` again: it carries on where it was."

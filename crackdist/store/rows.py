@@ -15,6 +15,10 @@ CRASHED = "crashed"  # likewise, but it says too little to replace good rows of 
 UNMEASURABLE = "unmeasurable"  # when the file, its mask, the model or a setting changes
 PASSING = "passing"  # at every run
 
+# Values of `quality`, beside the faults of `pipeline.quality`.
+SOUND_QUALITY = "ok"
+TOO_COARSE = "too_coarse"
+
 
 def failure_columns(kind: str, message: str) -> Row:
     return {"status": "failed", "error_kind": kind, "error": message}
@@ -31,6 +35,7 @@ def measured_columns(photo: "Photo", facts: "ScaleFacts", cracks: list[Crack]) -
         "latitude": metadata.latitude,
         "longitude": metadata.longitude,
         "georeference": metadata.georeference.model_dump_json() if metadata.georeference else None,
+        "camera": facts.camera_name,
         "scale_facts": facts.as_json(),
         "cracks": [{"crack_id": crack_id, **_crack_columns(crack)} for crack_id, crack in numbered],
         "branches": [

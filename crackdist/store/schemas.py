@@ -18,6 +18,9 @@ PHOTOS = _declare(
     status=pa.string(),
     error=pa.string(),
     error_kind=pa.string(),
+    in_source=pa.bool_(),
+    quality=pa.string(),
+    camera=pa.string(),
     width_px=pa.int32(),
     height_px=pa.int32(),
     width_mm=pa.float64(),
@@ -55,6 +58,7 @@ PHOTOS = _declare(
     measure_hash=pa.string(),
     settings_hash=pa.string(),
     scale_facts=pa.string(),
+    image_quality=pa.string(),
 )
 
 CRACKS = _declare(

@@ -1,8 +1,10 @@
 """The options that a result folder remembers."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from crackdist.errors import InputError
@@ -38,25 +40,44 @@ def as_option(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def as_options(options: dict[str, Any]) -> str:
+    return " ".join(
+        as_option(name if value else f"no_{name}")
+        if isinstance(value, bool)
+        else f"{as_option(name)} {value}"
+        for name, value in options.items()
+    )
+
+
+def forgotten_names(forget: Sequence[str]) -> set[str]:
+    names = {name.strip("- ").replace("-", "_").removeprefix("no_") for name in forget}
+    if unknown := names.difference(OPTION_NAMES, ["all"]):
+        known = ", ".join(as_option(name)[2:] for name in OPTION_NAMES)
+        raise InputError(f"Cannot forget {min(unknown)!r}. Name one of {known}, or all.")
+    return set(OPTION_NAMES) if "all" in names else names
+
+
 def choose_options(
     remembered: dict[str, Any], given: dict[str, Any], forget: Sequence[str]
 ) -> dict[str, Any]:
     """The options to use and to remember, by name. One given as None was left out."""
-    forgotten = {name.strip("- ").replace("-", "_").removeprefix("no_") for name in forget}
-    if unknown := forgotten.difference(OPTION_NAMES, ["all"]):
-        known = ", ".join(as_option(name)[2:] for name in OPTION_NAMES)
-        raise InputError(f"Cannot forget {min(unknown)!r}. Name one of {known}, or all.")
+    forgotten = forgotten_names(forget)
     if given.get("marker_size_mm") or given.get("distance_m"):
         forgotten.add("mm_per_px")  # it comes first, so the new option would have no effect
-    options = {name: value for name, value in remembered.items() if forgotten.isdisjoint([name, "all"])}
-    for name, value in given.items():
-        if value is not None:
-            is_path = name in ("model", "scale_table", "use_masks") and (name, value) != (
-                "model",
-                BUNDLED_NAME,
-            )
-            options[name] = str(Location.parse(value)) if is_path else value
-    return options
+    options = {name: value for name, value in remembered.items() if name not in forgotten}
+    return options | {name: _as_typed(name, value) for name, value in given.items() if value is not None}
+
+
+def _as_typed(name: str, value: Any) -> Any:
+    """A Python value as the command line would have given it, which is also how JSON can keep it."""
+    if name in ("model", "scale_table", "use_masks") and (name, value) != ("model", BUNDLED_NAME):
+        return str(Location.parse(value))
+    if name in ("severity", "crack_value"):
+        return ",".join(map(str, np.ravel(value)))
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    # By way of its digits, since float32's 0.1 is 0.10000000149.
+    return float(str(value)) if isinstance(value, np.number | Decimal) else value
 
 
 def make_settings(options: dict[str, Any]) -> Settings:

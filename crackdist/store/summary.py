@@ -22,6 +22,14 @@ class Failure(BaseModel):
     earlier_rows_kept: bool = False
 
 
+class Replaced(BaseModel):
+    """The findings of a photo whose name another has taken."""
+
+    path: str
+    severity: str | None
+    crack_count: int
+
+
 class Counts(BaseModel):
     # Photos in the source, at this run.
     found: int = 0
@@ -31,6 +39,10 @@ class Counts(BaseModel):
     already_failed: int = 0
     skipped_files: int = 0
     regraded: int = 0  # from their stored figures, and so among the unchanged
+    moved: int = 0  # likewise
+    replaced: int = 0
+    pruned: int = 0
+    grades_changed: int = 0  # of photos whose content is the same
     # The tables, which also keep photos that have left the source.
     photos: int = 0
     ok: int = 0
@@ -55,7 +67,8 @@ class Throughput(BaseModel):
 class Summary(BaseModel):
     format_version: int = FORMAT_VERSION
     status: str = "running"  # then "complete" or "failed"; a killed run stays "running"
-    complete: bool = False  # the tables agree with each other
+    complete: bool = False  # the last run succeeded
+    tables_agree: bool = False  # with each other, as they also do after a run that was refused
     error: str | None = None
     source: str
     out: str
@@ -68,12 +81,23 @@ class Summary(BaseModel):
     counts: Counts = Counts()
     throughput: Throughput = Throughput()
     failures: list[Failure] = []
+    to_retake: dict[str, str] = {}  # photos that could not show a crack, with their `quality`
+    replaced: list[Replaced] = []
+    missing_folders: dict[str, int] = {}  # that lost all their photos, and how many
+    left_out_folders: dict[str, str] = {}
     unreadable_folders: dict[str, str] = {}
     skipped_by_suffix: dict[str, int] = {}
     scale_notes: dict[str, int] = {}  # why a scale was refused, and for how many photos
+    camera_scales: dict[str, dict[str, Any]] = {}  # the scale options that each camera has
+    scale_remark: str | None = None  # where this run's scale options did not go to every camera
+    scale_refused: bool = False  # they went to none
     unmatched_scale_rows: list[str] = []
     unmatched_masks: list[str] = []
+    stale_masks: list[str] = []
 
     @property
     def exit_status(self) -> int:
-        return 3 if self.counts.newly_failed or self.unreadable_folders else 0
+        uninspected = any(failure.new or failure.will_retry for failure in self.failures)
+        return (
+            3 if uninspected or self.unreadable_folders or self.missing_folders or self.scale_refused else 0
+        )

@@ -17,10 +17,10 @@ import pyarrow.compute as pc
 from crackdist.errors import CrackdistError
 from crackdist.storage import UNKNOWN_VERSION, Location, in_threads, is_half_written
 from crackdist.store import journal
-from crackdist.store.entries import flatten, nest, of_photos
+from crackdist.store.entries import as_entries, flatten, nest, of_photos
 from crackdist.store.maps import MAPS_FOLDER
 from crackdist.store.ownership import Owner
-from crackdist.store.results import as_parquet, list_parts, part_name, part_number, read_part
+from crackdist.store.results import as_parquet, list_parts, part_name, part_number, read_parquet, read_part
 from crackdist.store.rows import CRASHED, PASSING
 from crackdist.store.schemas import JOURNAL, PHOTOS, TABLES, Row
 
@@ -30,6 +30,8 @@ OWN_FOLDERS = (*TABLES, MASKS_FOLDER, MAPS_FOLDER, HISTORY_FOLDER, journal.JOURN
 PHOTOS_PER_PART = 10_000
 CENTRE_LINE_PX_PER_PART = 5_000_000  # at most some 60 MB of branches
 
+_FIRST_BATCH_OF_DRIVER = 90_000_000  # clear of what a worker may write late
+_REMOVED = "removed"  # the status of an entry that ends its photo's rows
 _ROW_KEYS = ("path", "crack_id", "branch_id")
 
 
@@ -66,6 +68,35 @@ class Tables:
             self._merge(grade(entries), published)
             in_threads(self._owner.remove, files)
         return published
+
+    def commit(
+        self, changes: Iterable[pa.Table], run: datetime, grade: Callable[[pa.Table], pa.Table]
+    ) -> None:
+        """The driver's own entries. By way of the journal, a kill loses none and the history gets the old."""
+        for number, entries in enumerate(changes, start=_FIRST_BATCH_OF_DRIVER):
+            journal.write_batch(self.result, run, number, entries)
+        self.publish(run, grade)
+
+    def remove(self, paths: Iterable[str], run: datetime) -> None:
+        """Move those photos' rows to the history."""
+        if rows := [{"path": path, "status": _REMOVED, "inspected_at": run} for path in paths]:
+            self.commit([as_entries(rows)], run, grade=lambda entries: entries)
+
+    def saved_mask(self, path: str) -> bytes | None:
+        name = mask_name(path)
+        return (self.result / MASKS_FOLDER / name).read_bytes() if name in self.masks else None
+
+    def pictures_in_use(self) -> set[str]:
+        """Those of the current rows, and of photos that only the history still tells of."""
+        history, contents = (
+            self.result / HISTORY_FOLDER / "photos",
+            {r["file_hash"] for r in self.index.values()},
+        )
+        files = [history / file.relative_path for file in history.list_files()]
+        parts = in_threads(read_parquet, [file for file in files if file.name.endswith(".parquet")])
+        earlier = (row for part in parts for row in part.select(["file_hash", "pictures"]).to_pylist())
+        gone = (row for row in earlier if row["file_hash"] not in contents)
+        return {row["pictures"] for row in (*self.index.values(), *gone)}
 
     def entries(self, paths: Iterable[str]) -> Iterator[pa.Table]:
         """Of those photos, a part at a time."""
@@ -119,8 +150,11 @@ class Tables:
         newest: dict[str, Row] = {}
         for row in rows:
             path = row["path"]
-            published.paths.add(path)
             current = newest.get(path) or self.index.get(path)
+            if row["status"] == _REMOVED:
+                newest |= {path: row} if path in self.index else {}
+                continue
+            published.paths.add(path)
             if current is None or _supersedes(row, current):
                 newest[path] = row
             elif row["error_kind"] in (PASSING, CRASHED) and current["status"] == "ok":
@@ -161,7 +195,8 @@ class Tables:
 
     def _rewrite(self, part: str, entries: pa.Table) -> None:
         is_new = part not in self._parts
-        old, new = self._read(part), flatten(entries)
+        removed = pc.equal(entries["status"], _REMOVED)
+        old, new = self._read(part), flatten(entries.filter(pc.invert(removed)))
         is_replaced = pc.is_in(old["photos"]["path"], entries["path"])
         if pc.any(is_replaced).as_py():
             self._archive(part, old, old["photos"].filter(is_replaced))
@@ -172,6 +207,8 @@ class Tables:
             if is_new or not rows.equals(old[table]):
                 self._owner.write(self.result / table / part, as_parquet(rows.cast(schema)))
         self._note(part, entries)
+        for path in entries["path"].filter(removed).to_pylist():
+            del self.index[path]
         if is_new:
             self._parts.append(part)
 

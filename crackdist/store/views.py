@@ -23,6 +23,7 @@ _BOOKKEEPING_COLUMNS = frozenset(
         "file_size_bytes",
         "file_version",
         "find_hash",
+        "image_quality",
         "measure_hash",
         "scale_facts",
         "georeference",

@@ -3,18 +3,17 @@
 from dataclasses import dataclass
 
 from crackdist.execution.job import Task
-from crackdist.storage import FileInfo, Location, in_threads
-from crackdist.store.fingerprints import content_hash
+from crackdist.storage import in_threads
+from crackdist.store.fingerprints import content_hash, fingerprint
 from crackdist.store.pictures import stored_pictures
 from crackdist.store.rows import PASSING, UNMEASURABLE
 from crackdist.store.schemas import Row
 from crackdist.store.settings import Settings
 from crackdist.store.tables import Tables, mask_name
+from crackdist.survey.contents import Contents
 from crackdist.survey.discovery import Source
 from crackdist.survey.scales import Scales
 from crackdist.survey.stages import stage_hashes
-
-_LARGEST_REREAD_BYTES = 200 * 2**20  # sixteen are read at a time; a larger one is left to a worker
 
 
 @dataclass
@@ -23,18 +22,31 @@ class Plan:
     touched: dict[str, Row]  # new versions of files whose content is the same
 
 
-def describe_tasks(source: Source, settings: Settings, model_fingerprint: str, scales: Scales) -> list[Task]:
+def describe_tasks(
+    source: Source, rows: dict[str, Row], settings: Settings, model_fingerprint: str, scales: Scales
+) -> list[Task]:
     by_model, by_mask = stage_hashes(settings, model_fingerprint), stage_hashes(settings, None)
-    return [
-        Task(path, photo, mask, scales.marker_search(path), *(by_mask if mask else by_model))
-        for path, photo in source.photos.items()
-        for mask in [source.masks.get(path)]
-    ]
+    sidecars = dict(zip(source.sidecars, in_threads(source.read_sidecars, source.sidecars), strict=True))
+    tasks = []
+    for path, photo in source.photos.items():
+        mask, beside = source.masks.get(path), sidecars.get(path, {})
+        find_hash, measure_hash = by_mask if mask else by_model
+        if beside:
+            measure_hash = fingerprint(measure_hash, sorted(map(content_hash, beside.values())))
+        markers = scales.marker_search(path, rows.get(path))
+        tasks.append(Task(path, photo, mask, markers, find_hash, measure_hash, beside))
+    return tasks
 
 
 def plan_work(
-    tasks: list[Task], tables: Tables, root: Location, settings: Settings, scales: Scales, retry_failed: bool
+    tasks: list[Task],
+    tables: Tables,
+    settings: Settings,
+    scales: Scales,
+    files: list[Contents],
+    retry_failed: bool,
 ) -> Plan:
+    """`files` are the photos and, if there are any, the masks."""
     rows = tables.index
     pictures = stored_pictures(tables.result) if settings.report else None
 
@@ -53,31 +65,15 @@ def plan_work(
             and (not settings.save_masks or mask_name(task.path) in tables.masks)
         )
 
-    def files_to_compare(task: Task) -> dict[str, tuple[Location, FileInfo]]:
-        row = rows[task.path]
-        files = {"file": (root, task.photo)}
-        if task.mask and settings.use_masks and row["error_kind"] in (None, UNMEASURABLE):
-            files["mask"] = Location(settings.use_masks), task.mask
-        return {kind: pair for kind, pair in files.items() if pair[1].version != row[f"{kind}_version"]}
-
-    candidates = {task.path: files_to_compare(task) for task in tasks if may_be_done(task)}
-    doubtful = [path for path, files in candidates.items() if files]
-    verdicts = in_threads(lambda path: _have_same_content(candidates[path], rows[path]), doubtful)
-    touched = {}
-    for path, is_same in zip(doubtful, verdicts, strict=True):
-        if is_same:
-            touched[path] = {f"{kind}_version": file.version for kind, (_, file) in candidates[path].items()}
-        else:
-            del candidates[path]
-    return Plan([task for task in tasks if task.path not in candidates], touched)
-
-
-def _have_same_content(files: dict[str, tuple[Location, FileInfo]], row: Row) -> bool:
-    try:
-        return all(
-            file.size_bytes <= _LARGEST_REREAD_BYTES
-            and content_hash((folder / file.relative_path).read_bytes()) == row[f"{kind}_hash"]
-            for kind, (folder, file) in files.items()
-        )
-    except OSError:
-        return False  # the worker will meet the same error, and report it
+    done = {task.path for task in tasks if may_be_done(task)}
+    touched: dict[str, Row] = {}
+    for each in files:
+        # A photo that could not be decoded is no different for having another mask.
+        matter = [p for p in done if each.kind == "file" or rows[p]["error_kind"] in (None, UNMEASURABLE)]
+        for path, content in each.hashes(each.files.keys() & matter).items():
+            if content is None or content != rows[path][f"{each.kind}_hash"]:
+                done.remove(path)
+            elif (version := each.files[path].version) != rows[path][f"{each.kind}_version"]:
+                touched.setdefault(path, {})[f"{each.kind}_version"] = version
+    touched = {path: versions for path, versions in touched.items() if path in done}
+    return Plan([task for task in tasks if task.path not in done], touched)

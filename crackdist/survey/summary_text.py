@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from crackdist.pipeline.severity import GRADES
-from crackdist.store.settings import as_option
+from crackdist.store.settings import as_options
 from crackdist.store.summary import Summary
 from crackdist.wording import counted, printable
 
@@ -23,6 +23,8 @@ def _this_run(summary: Summary) -> Iterator[str]:
     parts["failed before"] = counts.already_failed
     others = "".join(f", {number:,} {name}" for name, number in parts.items() if number)
     yield f"{counted(counts.found, 'photo')}: {counts.inspected:,} inspected{others}."
+    if counts.moved:
+        yield f"Knew {counted(counts.moved, 'photo')} in a new place by content, and kept the findings."
     if counts.regraded:
         yield f"Graded {counted(counts.regraded, 'photo')} again, from their stored figures."
     if counts.inspected:
@@ -30,14 +32,17 @@ def _this_run(summary: Summary) -> Iterator[str]:
             f"Took {speed.seconds:,.1f} s: {speed.photos_per_second:,.2f} photos/s, "
             f"{speed.megapixels_per_second:,.1f} MP/s."
         )
+    if counts.grades_changed:
+        yield f"The grade changed for {counted(counts.grades_changed, 'photo')} inspected before."
+    if counts.pruned:
+        yield f"Moved {counted(counts.pruned, 'photo')} that left the source to the history."
     if summary.remembered:
-        options = (
-            as_option(name if value else f"no_{name}")
-            if isinstance(value, bool)
-            else f"{as_option(name)} {value}"
-            for name, value in summary.remembered.items()
-        )
-        yield f"Kept from earlier runs: {' '.join(options)} (--forget drops one)."
+        yield f"Kept from earlier runs: {as_options(summary.remembered)} (--forget drops one)."
+    scales = {camera: as_options(options) for camera, options in summary.camera_scales.items()}
+    if len(set(scales.values())) > 1:
+        yield from _listed("Scales by camera", (f"{camera}: {options}" for camera, options in scales.items()))
+    if summary.scale_remark:
+        yield summary.scale_remark
 
 
 def _the_tables(summary: Summary) -> Iterator[str]:
@@ -54,7 +59,8 @@ def _the_tables(summary: Summary) -> Iterator[str]:
             "Give --mm-per-px, --scale-table, --marker-size-mm or --distance-m."
         )
     if counts.removed_from_source:
-        yield f"The tables keep {counted(counts.removed_from_source, 'photo')} that only earlier runs found."
+        departed = counted(counts.removed_from_source, "photo")
+        yield f"These include {departed} no longer in the source, which --prune moves to the history."
 
 
 def _warnings(summary: Summary) -> Iterator[str]:
@@ -66,6 +72,19 @@ def _warnings(summary: Summary) -> Iterator[str]:
     yield from _listed("Scales refused", notes)
     yield from _listed("Rows of the scale table that match no photo", summary.unmatched_scale_rows)
     yield from _listed("Masks that match no photo", summary.unmatched_masks)
+    yield from _listed(
+        "Masks of an earlier photo of the same name, so the model was used", summary.stale_masks
+    )
+    yield from _listed("Left out", (f"{folder}: {what}" for folder, what in summary.left_out_folders.items()))
+    replaced = (
+        f"{each.path}: {counted(each.crack_count, 'crack')}, {each.severity or 'ungraded'}"
+        for each in summary.replaced
+    )
+    yield from _listed("Replaced by another photo of the same name, and now only in the history", replaced)
+    retake = (f"{path}: {cause.replace('_', ' ')}" for path, cause in summary.to_retake.items())
+    yield from _listed("Photos to take again, as they could not show a crack", retake)
+    missing = (f"{folder}: {counted(count, 'photo')}" for folder, count in summary.missing_folders.items())
+    yield from _listed("Folders that vanished (restore each, or confirm it with --folder-gone)", missing)
     yield from _listed("Folders that could not be read", summary.unreadable_folders.values())
     failures = (
         ("" if failure.path in failure.error else f"{failure.path}: ")

@@ -3,16 +3,18 @@
 from collections import Counter
 from datetime import datetime
 
-from crackdist.store.rows import PASSING
+from crackdist.store.rows import PASSING, SOUND_QUALITY
 from crackdist.store.schemas import Row
 from crackdist.store.summary import Counts, Failure, Summary
 from crackdist.store.tables import Published
 from crackdist.survey.discovery import Source
+from crackdist.survey.presence import replaced_photos
 
 
 def add_totals(
     summary: Summary,
     source: Source,
+    before: dict[str, Row],
     rows: dict[str, Row],
     published: Published,
     unreported_since: datetime,
@@ -36,6 +38,7 @@ def add_totals(
     new_count = sum(failure.new for failure in failures)
     photos = rows.values()
     sound = [row for row in photos if row["status"] == "ok"]
+    summary.replaced = replaced_photos(before, rows)
     summary.counts = Counts(
         found=len(source.photos),
         inspected=len(published.paths - failed_paths),
@@ -46,7 +49,9 @@ def add_totals(
         photos=len(photos),
         ok=len(sound),
         failed=len(photos) - len(sound),
-        removed_from_source=len(rows.keys() - source.photos.keys()),
+        removed_from_source=sum(not row["in_source"] for row in photos),
+        replaced=len(summary.replaced),
+        grades_changed=sum(_changed_grade(before.get(row["path"]), row) for row in sound),
         with_cracks=sum(row["crack_count"] > 0 for row in sound),
         without_scale=sum(row["mm_per_px"] is None for row in sound),
         cracks=sum(row["crack_count"] for row in sound),
@@ -58,3 +63,15 @@ def add_totals(
     summary.skipped_by_suffix = dict(source.skipped_by_suffix.most_common())
     summary.unreadable_folders = source.unreadable_folders
     summary.unmatched_masks = source.unmatched_masks
+    summary.stale_masks = source.stale_masks
+    summary.left_out_folders = dict(sorted(source.left_out_folders.items()))
+    poor = (row for row in sound if row["in_source"] and row["quality"] not in (SOUND_QUALITY, None))
+    summary.to_retake = dict(sorted((row["path"], row["quality"]) for row in poor))
+
+
+def _changed_grade(before: Row | None, row: Row) -> bool:
+    return (
+        before is not None
+        and before["file_hash"] == row["file_hash"]
+        and before["severity"] != row["severity"]
+    )

@@ -6,11 +6,12 @@ import json
 from crackdist.errors import InputError
 from crackdist.scale.sources import Reading, Scale, ScaleFacts, ScaleSettings
 from crackdist.storage import Location
+from crackdist.store.bindings import Bindings
 from crackdist.store.fingerprints import content_hash
 from crackdist.store.ownership import Owner
-from crackdist.store.schemas import Row
+from crackdist.store.schemas import FORMAT_VERSION, Row
 from crackdist.store.settings import Settings, make_settings
-from crackdist.store.state import State
+from crackdist.store.state import STATE_FILE, State
 from crackdist.store.tables import Tables
 from crackdist.store.upgrade import upgrade_files
 from crackdist.survey.scales import open_scale_table
@@ -19,24 +20,39 @@ from crackdist.survey.stages import stage_hashes
 _VERSIONS_OF_FORMAT_1 = (1, 1)
 
 
-def upgrade_folder(result: Location, state: State, source: Location, owner: Owner) -> None:
+def upgrade_folder(result: Location, state: State, source: Location, owner: Owner) -> State:
     """Rows that the remembered options made get their stages' fingerprints, so that none is redone."""
     upgrade_files(result, owner)
     tables = Tables(result, owner)
     tables.publish(state.unfinished_since, grade=lambda graded_by_its_worker: graded_by_its_worker)
     settings = make_settings(state.settings)
-    rows = {}
+    rows, bindings = {}, Bindings()
     with contextlib.suppress(InputError):  # without its table, a photo with a row is inspected again
-        rows = open_scale_table(settings.scale_table, tables.index, source).by_photo
+        rows = open_scale_table(settings.scale_table, source, tables.index, (), bindings).by_photo
     changes = {}
     for path, photo in tables.index.items():
         model = photo["model"] and photo["model"].rpartition("@")[2]
         is_current = photo["settings_hash"] == _hash_of_format_1(settings, model, rows.get(path))
-        changes[path] = stage_hashes(settings, model, _VERSIONS_OF_FORMAT_1)._asdict() if is_current else {}
+        changes[path] = {}
+        if is_current and not _may_be_wrong(photo):
+            changes[path] |= stage_hashes(settings, model, _VERSIONS_OF_FORMAT_1)._asdict()
         if photo["status"] == "ok":
-            made_with = settings.scale.with_row(rows.get(path)) if is_current else None
-            changes[path] |= {"doubtful_count": 0, "scale_facts": _scale_facts(photo, made_with).as_json()}
+            facts = _scale_facts(photo, settings.scale.with_row(rows.get(path)) if is_current else None)
+            changes[path] |= {"doubtful_count": 0, "scale_facts": facts.as_json()}
+            if facts.outcomes is not None:
+                bindings.camera_scales[facts.camera_name] = settings.scale
     tables.amend(changes)
+    bindings.write(result, owner)
+    upgraded = state.model_copy(update={"format_version": FORMAT_VERSION})
+    owner.write(result / STATE_FILE, upgraded.as_bytes())
+    return upgraded
+
+
+def _may_be_wrong(photo: Row) -> bool:
+    """Format 1 checked no photo's quality, could take a marker for a crack, and believed made-up grids."""
+    return photo["mask_source"] == "model" and (
+        not photo["crack_count"] or photo["scale_source"] in ("marker", "geotiff")
+    )
 
 
 def _scale_facts(photo: Row, made_with: ScaleSettings | None) -> ScaleFacts:

@@ -48,7 +48,7 @@ def test_a_file_that_brings_down_its_decoder_fails_alone(tmp_path, faults, monke
 
     for seen in faults.iterdir():
         seen.unlink()
-    assert crackdist.inspect(photos, out).exit_status == 0
+    assert crackdist.inspect(photos, out).exit_status == 3  # one is still not inspected
     assert [seen.name for seen in faults.iterdir()] == ["seen-always-killed.jpg"]
 
 

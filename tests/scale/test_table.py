@@ -4,7 +4,7 @@ import pytest
 
 from crackdist.errors import InputError
 from crackdist.scale.sources import ScaleSettings
-from crackdist.scale.table import read_scale_table
+from crackdist.scale.table_photos import read_scale_table
 
 BRIDGE = unicodedata.normalize("NFD", "Brücke/b 1.JPG")  # as macOS lists it
 PHOTOS = ["a.jpg", BRIDGE, "east/DJI_1.JPG", "west/DJI_1.JPG"]
@@ -33,7 +33,7 @@ def read(text, encoding="utf-8"):
 def test_spreadsheet_spellings_give_the_same_table(text, encoding):
     table = read(text, encoding)
     assert table.by_photo == EXPECTED and table.unmatched_rows == []
-    assert table.for_photo("east/DJI_1.JPG") is None
+    assert "east/DJI_1.JPG" not in table.by_photo
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
@@ -73,3 +73,27 @@ def test_rows_that_name_no_photo_are_reported_and_never_borrowed():
 def test_ambiguous_tables_name_the_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("written", "paths"),
+    [
+        ("east", ["east/DJI_1.JPG"]),
+        ("EAST\\", ["east/DJI_1.JPG"]),
+        ("D:/surveys/May/west/", ["west/DJI_1.JPG"]),
+        ("dji_*", ["east/DJI_1.JPG", "west/DJI_1.JPG"]),
+        ("e*/*.jpg", ["east/DJI_1.JPG"]),
+        ("?.jpg", ["a.jpg"]),
+        ("*", PHOTOS),
+        ("eas", []),
+    ],
+)
+def test_a_row_may_name_a_folder_or_a_pattern(written, paths):
+    assert sorted(read(f"path,mm_per_px\n{written},0.5").by_photo) == sorted(paths)
+
+
+def test_the_closest_row_decides_and_equally_close_ones_must_agree():
+    table = read("path,mm_per_px\na.jpg,3\neast/,2\n*,1").by_photo
+    assert [table[path].mm_per_px for path in PHOTOS] == [3, 1, 2, 1]
+    with pytest.raises(InputError, match="another scale"):
+        read("path,mm_per_px\neast,1\nDJI_*,2")

@@ -14,7 +14,7 @@ from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.storage import Location
 from crackdist.store.maps import MAPS_FOLDER, map_name
 from crackdist.store.pictures import stored_pictures
-from crackdist.store.results import read_summary, read_table
+from crackdist.store.results import read_parquet, read_summary, read_table
 from crackdist.store.schemas import TABLES
 
 FAULTS = Path(__file__).parent / "faults"
@@ -53,7 +53,13 @@ def contents(result):
     assert [(row["path"], row["crack_id"], row["branch_id"]) for row in tables["branches"]] == [
         (*crack, n + 1) for crack, count in cracks.items() for n in range(count)
     ]
-    assert stored_pictures(result) == {row["pictures"] for row in photos.values()} - {None}
+    history = [
+        result / "history/photos" / file.relative_path for file in (result / "history/photos").list_files()
+    ]
+    earlier = [row for file in history for row in read_parquet(file).to_pylist()]
+    hashes = {row["file_hash"] for row in photos.values()}
+    shown = [*photos.values(), *(row for row in earlier if row["file_hash"] not in hashes)]
+    assert stored_pictures(result) == {row["pictures"] for row in shown} - {None}
     assert {file.relative_path for file in (result / MAPS_FOLDER).list_files()} <= {
         map_name(row["file_hash"], row["find_hash"]) for row in photos.values()
     }

@@ -4,7 +4,8 @@ import pytest
 
 from crackdist.errors import InputError
 from crackdist.storage import Location
-from crackdist.survey.discovery import add_masks, find_photos
+from crackdist.survey.discovery import find_photos
+from crackdist.survey.supplied_masks import add_masks
 
 
 def folder_with(path, *names):
@@ -34,7 +35,29 @@ def test_photos_are_found_and_other_files_counted_or_left_out(tmp_path):
     root = folder_with(tmp_path, *photos, *left_out, *results, "a.MP4", "b.mp4", "README")
     source = find_photos(root, root / "out")
     assert list(source.photos) == photos
-    assert source.skipped_by_suffix == {".mp4": 2, "README": 1}
+    assert source.skipped_by_suffix == {".mp4": 2, "README": 1, ".jpg": 1}
+    assert sorted(source.left_out_folders) == [".Trash-1000", "@eaDir", "MISC/THM", "b c/.thumbnails"]
+
+
+def test_a_full_photo_in_a_folder_named_like_previews_is_inspected(tmp_path):
+    root = folder_with(tmp_path, "Thumbs/small.jpg")
+    (root / "THM/pier.jpg").write_bytes(bytes(300_000))
+    assert list(find_photos(root, root / "out").photos) == ["THM/pier.jpg"]
+
+
+def test_a_dangling_link_to_a_folder_is_an_unreadable_folder(tmp_path):
+    root = folder_with(tmp_path, "a.jpg")
+    for name in ("card", "2026.05.01", "notes.txt"):
+        (tmp_path / name).symlink_to("/nowhere")
+    assert sorted(find_photos(root, root / "out").unreadable_folders) == ["2026.05.01", "card"]
+
+
+def test_world_files_go_with_their_photo(tmp_path):
+    root = folder_with(tmp_path, "a.jpg", "a.JGW", "a.prj", "b.jpg", "c.tfw")
+    for photos, skipped in ((root, {".tfw": 1}), (root / "a.jpg", {})):
+        source = find_photos(photos, root / "out")
+        assert list(source.sidecars) == ["a.jpg"] and source.skipped_by_suffix == skipped
+        assert sorted(source.read_sidecars("a.jpg")) == ["a.jgw", "a.prj"]
 
 
 def test_photos_that_are_kept_in_a_result_folder_are_found(tmp_path):
@@ -55,6 +78,8 @@ def test_one_photo_belongs_to_its_folder(tmp_path):
 def test_a_name_that_is_not_utf8_gets_a_readable_path(tmp_path):
     root = folder_with(tmp_path, os.fsdecode(b"caf\xe9.jpg"))
     assert list(find_photos(root, root / "out").photos) == ["caf\\xe9.jpg"]
+    folder_with(tmp_path, "caf\\xe9.jpg")
+    assert list(find_photos(root, root / "out").photos) == ["caf\\xe9.jpg", "caf\\xe9~2.jpg"]
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,11 @@ import pytest
 
 import crackdist
 from crackdist import InputError
+from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.models.files import read_model
 from crackdist.store.schemas import TABLES
-from crackdist.survey import plan, stages
+from crackdist.survey import stages
+from crackdist.survey.contents import Contents
 from tests.support.surveys import contents, drawn, make_survey, photo_rows, run_command
 
 
@@ -38,10 +40,10 @@ def test_figures_scales_and_masks_reach_the_tables(tmp_path):
     for name in ("near.png", "far.png", "unscaled.png", "wrong mask.png"):
         write(photos / name, photo)
         write(masks / name, mask[:50] if name == "wrong mask.png" else mask)
-    write(photos / "plain.png", np.full((90, 60), 180, np.uint8))
+    write(photos / "plain.png", draw_photo((160, 190), 0, crack_count=0)[0])
     (photos / "cut.jpg").write_bytes(drawn(0)[0][:2000])
     (tmp_path / "scales.csv").write_text(
-        "path;mm_per_px\nnear.png;0,1\nfar.png;0,5\nplain.png;1\ntypo.png;1\n"
+        "path;mm_per_px\nnear.png;0,1\nfar.png;0,5\nplain.png;0,5\ntypo.png;1\n"
     )
 
     summary = crackdist.inspect(
@@ -60,7 +62,7 @@ def test_figures_scales_and_masks_reach_the_tables(tmp_path):
     )
     assert list(rows.loc[["near.png", "far.png", "plain.png"], "severity"]) == ["moderate", "severe", "none"]
     assert list(rows.loc[["near.png", "plain.png"], "mask_source"]) == ["supplied", "model"]
-    assert list(rows.loc["plain.png", ["width_px", "height_px", "crack_count"]]) == [60, 90, 0]
+    assert list(rows.loc["plain.png", ["width_px", "height_px", "crack_count"]]) == [160, 190, 0]
     for table in (rows, cracks):
         assert table.loc["unscaled.png"].filter(regex="_mm|^severity$").isna().all()
     assert (
@@ -72,7 +74,7 @@ def test_figures_scales_and_masks_reach_the_tables(tmp_path):
     write(masks / "wrong mask.png", mask)
     write(masks / "near.png", mask * (np.arange(480) < 240).astype(np.uint8))
     write(masks / "unscaled.png", mask)  # saved again, with the same content
-    (tmp_path / "scales.csv").write_text("path,mm_per_px\nnear.png,0.1\nfar.png,0.02\nplain.png,1\n")
+    (tmp_path / "scales.csv").write_text("path,mm_per_px\nnear.png,0.1\nfar.png,0.02\nplain.png,0.5\n")
     counts = crackdist.inspect(photos, out).counts
     assert (counts.inspected, counts.regraded) == (2, 1)
     rows = photo_rows(out)
@@ -101,7 +103,8 @@ def test_a_rerun_does_only_what_changed(tmp_path):
     before = photo_rows(out)
 
     os.utime(photos / "touched.jpg", (1, 1))
-    (photos / "removed.jpg").rename(photos / "new.jpg")
+    (photos / "removed.jpg").unlink()
+    (photos / "new.jpg").write_bytes(drawn(8)[0])
     (photos / "changed.jpg").write_bytes(drawn(9)[0])
     summary = crackdist.inspect(photos, out)
 
@@ -115,7 +118,9 @@ def test_a_rerun_does_only_what_changed(tmp_path):
     )
     after = photo_rows(out)
     redone = {path for path, row in after.items() if row["inspected_at"] == summary.started_at}
-    assert redone == {"new.jpg", "changed.jpg"} and after["removed.jpg"] == before["removed.jpg"]
+    assert redone == {"new.jpg", "changed.jpg"} and after["removed.jpg"] == before["removed.jpg"] | {
+        "in_source": False
+    }
     assert after["new.jpg"]["mm_per_px"] == 0.1
     assert list(pd.read_parquet(out / "history/photos")["path"]) == ["changed.jpg"]
     assert contents(out)["cracks"]
@@ -127,7 +132,7 @@ def test_a_rerun_does_only_what_changed(tmp_path):
 
     files_before = table_files()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(plan, "_have_same_content", None)  # the touched file's new version was noted
+        patch.setattr(Contents, "_read", None)  # the touched file's new version was noted
         assert crackdist.inspect(photos, out, workers=2).throughput.engine == "none"
     assert table_files() == files_before
 
@@ -251,3 +256,21 @@ def test_short_cracks_that_the_model_doubts_are_dropped(tmp_path, dark_line_mode
 
     assert tops_and_limit() == ([2, 8], 120)
     assert tops_and_limit(min_doubtful_length_px=0) == ([2, 5, 8], 0)
+
+
+def test_a_photo_that_could_not_show_a_crack_is_never_graded_none(tmp_path):
+    photos, out = tmp_path / "photos", tmp_path / "out"
+    wall = draw_photo((256, 192), 0, crack_count=0)[0]
+    for name, image in {
+        "black.png": wall * 0,
+        "dot.png": wall[:1, :1],
+        "far.png": wall,
+        "near.png": wall,
+    }.items():
+        write(photos / name, image)
+    (tmp_path / "scales.csv").write_text("path,mm_per_px\n*,0.1\nfar.png,5\n")
+    summary = crackdist.inspect(photos, out, scale_table=tmp_path / "scales.csv")
+    assert summary.to_retake == {"black.png": "too_dark", "dot.png": "too_small", "far.png": "too_coarse"}
+    assert [row["severity"] for row in photo_rows(out).values()] == [*["undetermined"] * 3, "none"]
+    crackdist.inspect(photos, out, severity="ltpp-asphalt")  # whose lowest limit is 6 mm
+    assert (photo_rows(out)["far.png"]["quality"], photo_rows(out)["far.png"]["severity"]) == ("ok", "none")

@@ -22,7 +22,7 @@ def install(signals):
         marker.touch()
         return is_first
 
-    def faulty_decode(data, name):
+    def faulty_decode(data, name, sidecars):
         is_first = first_time(Path(name).name)
         if "crash" in name:
             ctypes.string_at(0)
@@ -34,7 +34,7 @@ def install(signals):
             os.kill(os.getppid(), signal.SIGKILL)
             time.sleep(600)
         decoded.append(name)
-        return real_decode(data, name)
+        return real_decode(data, name, sidecars)
 
     def gated_read_scale_facts(*arguments):
         # After decoding, where a long wait would count as a hang.
