@@ -12,7 +12,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "crackdist"
 LAYERS = [
-    {"errors", "text", "wording"},
+    {"errors", "hashing", "text", "wording"},
     {"storage", "machine", "install"},
     {"imaging", "models"},
     {"scale", "masks", "segment", "measure"},

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from crackdist.cli.report import ResultFolder
-from crackdist.wording import printable
+from crackdist.wording import abridged, printable
 
 _FILES_NAMED = 3
 
@@ -20,9 +20,7 @@ def export(
     from crackdist.exports.formats import export
 
     files, notes = export(result_dir, format)
-    for file in files[:_FILES_NAMED]:
-        print(printable(f"Wrote {file}"))
-    if len(files) > _FILES_NAMED:
-        print(f"and {len(files) - _FILES_NAMED:,} more")
+    for line in abridged((f"Wrote {file}" for file in files), _FILES_NAMED):
+        print(printable(line))
     for note in notes:
         print(printable(f"note: {note}"))

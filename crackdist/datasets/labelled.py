@@ -1,6 +1,5 @@
 """A labelled folder as lists of photos, each with its truth."""
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -13,6 +12,7 @@ from crackdist.datasets.labels import DrawnLabel, MaskLabel
 from crackdist.datasets.layouts.folder import Entry, read_layout
 from crackdist.datasets.layouts.polygons import ClassNames, choose_cracks
 from crackdist.errors import InputError
+from crackdist.hashing import short_hash
 from crackdist.imaging.decode import DECODING_VERSION, Photo, decode_photo
 from crackdist.storage import Location, PathLike
 from crackdist.wording import some
@@ -145,4 +145,4 @@ def _held_out(entries: list[Entry], has_crack: Callable[[list[Entry]], bool]) ->
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:24]
+    return short_hash(text, 24)

@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from safetensors import SafetensorError
 
 from crackdist.errors import InputError
+from crackdist.hashing import short_hash
 from crackdist.storage import Location, PathLike
 
 FORMAT_VERSION = 2
@@ -117,7 +118,7 @@ class ModelFile:
         settings = self.info.model_dump_json(
             include={"network", "tile_px", "halo_px", "threshold", "interval", "min_doubtful_length_px"}
         )
-        return hashlib.sha256(f"{self.weights_digest}{settings}".encode()).hexdigest()[:16]
+        return short_hash(f"{self.weights_digest}{settings}", 16)
 
 
 def read_model(name_or_path: PathLike | Location | None = None) -> ModelFile:

@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from crackdist import __version__
 from crackdist.pipeline.severity import SeverityScheme
+from crackdist.store.results import SUMMARY_FILE
 from crackdist.store.schemas import Row
 from crackdist.store.summary import Summary
 from crackdist.store.views import is_upper_bound
-from crackdist.wording import counted
+from crackdist.wording import counted, some
 
 STATISTIC_NAMES = {"mean": "mean width", "p95": "95th-percentile width", "max": "maximum width"}
-_EXAMPLES = 3
 
 
 class Note(NamedTuple):
@@ -160,6 +160,4 @@ def _tally(counts: dict[str, int], noun: str = "photo") -> str:
 
 
 def _examples(names: Iterable[str]) -> str:
-    listed = list(names)
-    rest = f" and {len(listed) - _EXAMPLES} more (see summary.json)" if len(listed) > _EXAMPLES else ""
-    return ", ".join(listed[:_EXAMPLES]) + rest
+    return some(names, SUMMARY_FILE)

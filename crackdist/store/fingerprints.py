@@ -1,13 +1,14 @@
 """Short hashes, by which a rerun knows what it has done."""
 
-import hashlib
 import json
 from typing import Any
 
+from crackdist.hashing import short_hash
+
 
 def content_hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]
+    return short_hash(data, 32)
 
 
 def fingerprint(*values: Any) -> str:
-    return content_hash(json.dumps(values, sort_keys=True).encode())[:16]
+    return short_hash(json.dumps(values, sort_keys=True), 16)

@@ -1,12 +1,12 @@
 """Data as script files named by a key: a page opened from disk may load scripts, but may not fetch."""
 
 import base64
-import hashlib
 import json
 import re
 from collections.abc import Iterable
 from typing import Any
 
+from crackdist.hashing import short_hash
 from crackdist.storage import Location, in_threads
 
 _KEY_LENGTH = 24
@@ -28,7 +28,7 @@ def as_text(data: bytes) -> str:
 
 
 def key_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:_KEY_LENGTH]
+    return short_hash(content, _KEY_LENGTH)
 
 
 def stored_scripts(folder: Location) -> set[str]:

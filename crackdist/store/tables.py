@@ -5,7 +5,6 @@ rewrites little. A part's `photos` file is written last and alone says what the 
 is emptied after that. So publishing that was cut short at any point is finished by publishing again.
 """
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crackdist.errors import CrackdistError
+from crackdist.hashing import short_hash
 from crackdist.storage import UNKNOWN_VERSION, Location, in_threads, is_half_written
 from crackdist.store import journal
 from crackdist.store.entries import as_entries, flatten, nest, of_photos
@@ -218,7 +218,7 @@ class Tables:
         state = repr(
             [old["photos"]["path"].to_pylist(), old["photos"]["inspected_at"].cast("int64").to_pylist()]
         )
-        name = part.replace(".", f"-{hashlib.sha256(state.encode()).hexdigest()[:12]}.")
+        name = part.replace(".", f"-{short_hash(state, 12)}.")
         history = self.result / HISTORY_FOLDER
         if (history / "photos" / name).file_info():
             return

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from crackdist.pipeline.severity import GRADES
+from crackdist.store.results import SUMMARY_FILE
 from crackdist.store.settings import as_options
 from crackdist.store.summary import Summary
-from crackdist.wording import counted, printable
+from crackdist.wording import abridged, counted, printable
 
 _MOST_LISTED = 10
 
@@ -96,8 +97,6 @@ def _warnings(summary: Summary) -> Iterator[str]:
 
 
 def _listed(title: str, items: Iterable[str]) -> Iterator[str]:
-    if lines := list(items):
+    if lines := abridged(items, _MOST_LISTED, SUMMARY_FILE):
         yield f"{title}:"
-        yield from (f"  {line}" for line in lines[:_MOST_LISTED])
-        if len(lines) > _MOST_LISTED:
-            yield f"  and {len(lines) - _MOST_LISTED:,} more, in summary.json"
+        yield from (f"  {line}" for line in lines)

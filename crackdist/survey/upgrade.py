@@ -4,10 +4,10 @@ import contextlib
 import json
 
 from crackdist.errors import InputError
+from crackdist.hashing import short_hash
 from crackdist.scale.sources import Reading, Scale, ScaleFacts, ScaleSettings
 from crackdist.storage import Location
 from crackdist.store.bindings import Bindings
-from crackdist.store.fingerprints import content_hash
 from crackdist.store.ownership import Owner
 from crackdist.store.schemas import FORMAT_VERSION, Row
 from crackdist.store.settings import Settings, make_settings
@@ -69,4 +69,4 @@ def _hash_of_format_1(settings: Settings, model: str | None, row: ScaleSettings 
     shared = settings.model_dump(mode="json", include=covered, exclude_none=True)  # type: ignore[arg-type]
     origin = model or f"mask {settings.crack_value}"
     row_text = row.model_dump_json(exclude_none=True) if row else ""
-    return content_hash(f"{json.dumps([shared, 1, 1, 1], sort_keys=True)} {origin} {row_text}".encode())[:16]
+    return short_hash(f"{json.dumps([shared, 1, 1, 1], sort_keys=True)} {origin} {row_text}", 16)

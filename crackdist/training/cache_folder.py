@@ -1,13 +1,13 @@
 """Where a machine keeps a run's decoded photos. Removing them imports nothing heavy."""
 
 import getpass
-import hashlib
 import os
 import shutil
 import tempfile
 from pathlib import Path
 
 from crackdist.errors import CrackdistError
+from crackdist.hashing import short_hash
 from crackdist.storage import Location
 
 
@@ -28,5 +28,5 @@ def remove_cache(owner: Location) -> None:
 def _path(owner: Location) -> Path:
     """Named after the run's folder, so that a rerun finds, and in the end removes, a killed run's."""
     user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
-    key = hashlib.sha256(f"{user} {owner}".encode()).hexdigest()[:16]
+    key = short_hash(f"{user} {owner}", 16)
     return Path(tempfile.gettempdir(), f"crackdist-photos-{key}")

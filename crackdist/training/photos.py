@@ -1,6 +1,5 @@
 """A run's photos: found and checked on the driver, then decoded once on each machine."""
 
-import hashlib
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -8,6 +7,7 @@ from dataclasses import replace
 from crackdist.datasets.crops.cache import CachedSet, cache_photos
 from crackdist.datasets.labelled import LabelledPhoto, LabelledSet, find_labelled_set
 from crackdist.errors import InputError
+from crackdist.hashing import short_hash
 from crackdist.segment.segmenter import Segmenter
 from crackdist.storage import Location, PathLike
 from crackdist.training.cache_folder import make_cache
@@ -32,7 +32,7 @@ def find_sets(data: Data, out: Location, crack_value: str | None, open_test: boo
 def digest(sets: Sequence[LabelledSet], describe: Callable[[LabelledPhoto], str]) -> str:
     """Of train and val, in order."""
     splits = [[describe(photo) for photo in split] for each in sets for split in (each.train, each.val)]
-    return hashlib.sha256(repr(splits).encode()).hexdigest()[:16]
+    return short_hash(repr(splits), 16)
 
 
 def cache_split(name: str, photos: list[LabelledPhoto], owner: Location) -> CachedSet:
