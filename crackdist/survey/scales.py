@@ -119,7 +119,7 @@ class Scales:
             {(facts, row) for facts, row in photos if not (row and row.mm_per_px)},
             lambda photo: [photo[0].camera_name],
         )
-        new, gridded, gaining = set(), set(), set()
+        new, gridded, gaining = set[str](), set[str](), set[str]()
         for camera, own in by_camera.items():
             name, facts = str(camera), own[0][0]
             bound = self._bound(facts)

@@ -29,7 +29,7 @@ def upgrade_folder(result: Location, state: State, source: Location, owner: Owne
     rows, bindings = {}, Bindings()
     with contextlib.suppress(InputError):  # without its table, a photo with a row is inspected again
         rows = open_scale_table(settings.scale_table, source, tables.index, (), bindings).by_photo
-    changes = {}
+    changes: dict[str, Row] = {}
     for path, photo in tables.index.items():
         model = photo["model"] and photo["model"].rpartition("@")[2]
         is_current = photo["settings_hash"] == _hash_of_format_1(settings, model, rows.get(path))
