@@ -1,4 +1,4 @@
-"""The `photos` and `cracks` tables as CSV that a spreadsheet opens safely."""
+"""The tables of photos, cracks and doubtful pieces as CSV that a spreadsheet opens safely."""
 
 import codecs
 
@@ -9,18 +9,24 @@ import pyarrow.csv
 from crackdist.exports.outcome import Export
 from crackdist.storage import Location
 from crackdist.store.results import read_table
-from crackdist.store.views import with_upper_bounds, without_bookkeeping
+from crackdist.store.views import photos_for_readers, with_presence, with_upper_bounds
 
 # A spreadsheet runs a cell that starts so as a formula, quoted or not.
 _FORMULA_START = r"^([\t\r]|\s*[=+\-@])"
 
 
 def write(result: Location, folder: Location) -> Export:
-    files = []
-    for name, prepare in (("photos", without_bookkeeping), ("cracks", with_upper_bounds)):
-        file = folder / f"{name}.csv"
-        file.write_bytes(_as_csv(prepare(read_table(result, name))))
-        files.append(file)
+    photos = read_table(result, "photos")
+    pieces = {"cracks": read_table(result, "cracks")}
+    if pc.sum(photos["doubtful_count"]).as_py():
+        pieces["doubtful"] = read_table(result, "doubtful")
+    else:
+        (folder / "doubtful.csv").remove()
+    tables = {"photos": photos_for_readers(photos, pieces["cracks"])}
+    tables |= {name: with_presence(with_upper_bounds(rows), photos) for name, rows in pieces.items()}
+    files = [folder / f"{name}.csv" for name in tables]
+    for file, table in zip(files, tables.values(), strict=True):
+        file.write_bytes(_as_csv(table))
     return Export(files, [])
 
 

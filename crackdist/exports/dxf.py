@@ -9,34 +9,33 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crackdist.exports.dxf_drawing import Drawing
-from crackdist.exports.outcome import Export
+from crackdist.exports.outcome import Export, doubtful_notes
+from crackdist.imaging.decode import is_photo_name
 from crackdist.storage import Location, in_threads, is_storable
 from crackdist.store.results import list_parts, read_part
 from crackdist.store.schemas import Row
 from crackdist.store.views import PhotoCracks, read_photo_cracks
 from crackdist.wording import counted
 
-_PHOTO_COLUMNS = ["path", "width_px", "height_px", "mm_per_px"]
+_PHOTO_COLUMNS = ["path", "width_px", "height_px", "mm_per_px", "in_source", "doubtful_count"]
 _FIGURES = ("length", "mean_width", "p95_width", "max_width")
 _TEXT_LINES_PER_PHOTO = 100
 
 
 def write(result: Location, folder: Location) -> Export:
     folder /= "dxf"
-    earlier = {file.relative_path for file in folder.list_files()}
     files: list[Location] = []
     notes = []
-    unscaled_count = uncracked_count = 0
+    unscaled_count = uncracked_count = doubtful_count = 0
     for part in list_parts(result):
         cracks_by_path = read_photo_cracks(result, part)
         drawings = {}
         for photo in read_part(result, "photos", part, _PHOTO_COLUMNS).to_pylist():
             name = f"{photo['path']}.dxf"
             cracks = cracks_by_path.get(photo["path"])
+            doubtful_count += photo["doubtful_count"] or 0
             if not cracks:
                 uncracked_count += 1
-                if name in earlier:
-                    (folder / name).remove()
             elif is_storable(name):
                 drawings[folder / name] = _drawing(photo, cracks)
                 unscaled_count += photo["mm_per_px"] is None
@@ -44,13 +43,25 @@ def write(result: Location, folder: Location) -> Export:
                 notes.append(f"No drawing can be saved under the name {photo['path']}. Rename the photo.")
         in_threads(lambda drawing: drawing[0].write_bytes(drawing[1]), drawings.items())
         files.extend(drawings)
+    _remove_outdated(folder, set(files))
     if unscaled_count:
         notes.append(
             f"In pixels for want of a scale: {unscaled_count:,} of {counted(len(files), 'drawing')}."
         )
     if uncracked_count:
         notes.append(f"No drawing of {counted(uncracked_count, 'photo')} that failed or had no cracks.")
-    return Export(files, notes)
+    return Export(files, notes + doubtful_notes(doubtful_count))
+
+
+def _remove_outdated(folder: Location, current: set[Location]) -> None:
+    """The drawings of photos that lost their cracks, moved or were pruned. Other files are the user's."""
+    for name in (file.relative_path for file in folder.list_files()):
+        if (
+            name.endswith(".dxf")
+            and is_photo_name(name.removesuffix(".dxf"))
+            and folder / name not in current
+        ):
+            (folder / name).remove()
 
 
 def _drawing(photo: Row, cracks: PhotoCracks) -> bytes:
@@ -64,6 +75,8 @@ def _drawing(photo: Row, cracks: PhotoCracks) -> bytes:
     drawing = Drawing((width, height), in_mm=unit == "mm")
     drawing.add_polyline([(0, 0), (width, 0), (width, height), (0, height), (0, 0)], "PHOTO")
     title = f"{photo['path']}, in {'millimetres' if unit == 'mm' else 'PIXELS (no scale)'}"
+    if photo["in_source"] is False:
+        title += ", no longer in the source"
     drawing.add_text(title, 0, height + text_height, 1.5 * text_height, "PHOTO")
     for crack, lines in cracks.simplified_lines():
         names = ["crack_id", *(f"{figure}_{unit}" for figure in _FIGURES), "width_is_upper_bound"]

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from crackdist.exports.outcome import Export
+from crackdist.exports.outcome import Export, doubtful_notes
 from crackdist.imaging.georeference import Georeference
 from crackdist.storage import Location
 from crackdist.store.results import list_parts, read_part
 from crackdist.store.schemas import Row
-from crackdist.store.views import PhotoCracks, json_ready, read_photo_cracks, without_bookkeeping
+from crackdist.store.views import PhotoCracks, json_ready, photos_for_readers, read_photo_cracks
 from crackdist.wording import counted
 
 _DEGREE_DIGITS = 10  # a hundredth of a millimetre
@@ -21,14 +21,16 @@ _DEGREE_DIGITS = 10  # a hundredth of a millimetre
 def write(result: Location, folder: Location) -> Export:
     points: list[bytes] = []
     lines: list[bytes] = []
-    photo_count = raster_count = 0
+    photo_count = raster_count = doubtful_count = 0
     for part in list_parts(result):
         photos = read_part(result, "photos", part)
-        points.extend(_photo_points(json_ready(without_bookkeeping(photos)).to_pylist()))
-        rasters = photos.select(["path", "georeference"]).drop_null().to_pylist()
+        readable = photos_for_readers(photos, read_part(result, "cracks", part))
+        points.extend(_photo_points(json_ready(readable).to_pylist()))
+        rasters = photos.filter(photos["georeference"].is_valid()).to_pylist()
         lines.extend(_crack_lines(rasters, read_photo_cracks(result, part) if rasters else {}))
         photo_count += len(photos)
         raster_count += len(rasters)
+        doubtful_count += sum(raster["doubtful_count"] or 0 for raster in rasters)
     files = [_write_collection(folder / "photos.geojson", points)]
     if raster_count:
         files.append(_write_collection(folder / "cracks.geojson", lines))
@@ -41,7 +43,7 @@ def write(result: Location, folder: Location) -> Export:
         )
     if len(points) > raster_count:
         notes.append("A photo's point is where its camera was. Only georeferenced rasters give centre lines.")
-    return Export(files, notes)
+    return Export(files, notes + doubtful_notes(doubtful_count))
 
 
 def _photo_points(photos: list[Row]) -> Iterator[bytes]:
@@ -55,7 +57,9 @@ def _crack_lines(rasters: list[Row], cracks_by_path: dict[str, PhotoCracks]) -> 
     for raster in rasters:
         if photo := cracks_by_path.get(raster["path"]):
             georeference = Georeference.model_validate_json(raster["georeference"])
-            for crack, lines in replace(photo, cracks=json_ready(photo.cracks)).simplified_lines():
+            figures = json_ready(photo.cracks.drop_columns("is_doubtful"))
+            for crack, lines in replace(photo, cracks=figures).simplified_lines():
+                crack["in_source"] = raster["in_source"]
                 placed = np.column_stack(georeference.to_wgs84(*np.concatenate(lines).T)).round(
                     _DEGREE_DIGITS
                 )

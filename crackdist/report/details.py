@@ -8,20 +8,23 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from crackdist.storage import Location, in_threads
 from crackdist.store.scripts import as_json, as_script, as_text, key_of, stored_scripts
 from crackdist.store.views import PhotoCracks, json_ready, read_photo_cracks
 
 DETAILS_FOLDER = "report/details"
-_LAYOUT_VERSION = 1  # raise it when the files' content changes, or old ones would be kept
+_LAYOUT_VERSION = 2  # raise it when the files' content changes, or old ones would be kept
 _LENGTH_PER_FILE_PX = 200_000
 _COST_OF_A_CRACK_PX = 100
+_COST_OF_A_DOUBTFUL_PIECE_PX = 300  # with its line, which no total holds
 _POINTS_PER_PHOTO = 1000
 _MAX_STRIDE = 4
 _IDENTITY_COLUMNS = [
     "path",
     "crack_count",
+    "doubtful_count",
     "length_px",
     "inspected_at",
     "file_hash",
@@ -47,6 +50,7 @@ _CRACK_COLUMNS = [
     "widest_x_px",
     "widest_y_px",
     "width_is_upper_bound",
+    "is_doubtful",
 ]
 
 
@@ -58,23 +62,27 @@ def write_details(result: Location, photos_by_part: dict[str, pa.Table]) -> dict
         paths_by_key = dict(_group_into_files(photos))
         key_by_path.update({path: key for key, paths in paths_by_key.items() for path in paths})
         if missing := {key: paths for key, paths in paths_by_key.items() if key not in stored}:
-            _write_files(result, part, missing)
+            _write_files(result, part, missing, with_doubtful=bool(pc.sum(photos["doubtful_count"]).as_py()))
     return key_by_path
 
 
 def _group_into_files(photos: pa.Table) -> Iterator[tuple[str, list[str]]]:
-    cracked = [row for row in json_ready(photos.select(_IDENTITY_COLUMNS)).to_pylist() if row["crack_count"]]
+    rows = json_ready(photos.select(_IDENTITY_COLUMNS)).to_pylist()
+    cracked = [row for row in rows if row["crack_count"] or row["doubtful_count"]]
     group, load_px = [], 0.0
     for photo in cracked:
         group.append(photo)
         load_px += photo["length_px"] + _COST_OF_A_CRACK_PX * photo["crack_count"]
+        load_px += _COST_OF_A_DOUBTFUL_PIECE_PX * (photo["doubtful_count"] or 0)
         if load_px >= _LENGTH_PER_FILE_PX or photo is cracked[-1]:
             yield key_of(as_json([_LAYOUT_VERSION, group]).encode()), [row["path"] for row in group]
             group, load_px = [], 0.0
 
 
-def _write_files(result: Location, part: str, paths_by_key: dict[str, list[str]]) -> None:
-    by_path = read_photo_cracks(result, part)
+def _write_files(
+    result: Location, part: str, paths_by_key: dict[str, list[str]], with_doubtful: bool
+) -> None:
+    by_path = read_photo_cracks(result, part, with_doubtful)
     scripts = {key: _script(paths, [by_path[path] for path in paths]) for key, paths in paths_by_key.items()}
     in_threads(lambda key: (result / DETAILS_FOLDER / f"{key}.js").write_bytes(scripts[key]), scripts)
 

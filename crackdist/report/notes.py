@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from crackdist import __version__
 from crackdist.pipeline.severity import SeverityScheme
 from crackdist.store.results import SUMMARY_FILE
+from crackdist.store.rows import cause_in_words, is_poor
 from crackdist.store.schemas import Row
 from crackdist.store.summary import Summary
 from crackdist.store.views import is_upper_bound
@@ -28,6 +29,7 @@ def notes_for(photos: list[Row], cracks: pa.Table, summary: Summary, scheme: Sev
     ok = [photo for photo in photos if photo["status"] == "ok"]
     return [
         *_coverage_notes(len(photos) - len(ok), summary),
+        *_photo_notes(photos),
         *_scale_notes(ok, summary, scheme),
         *_width_notes(cracks),
         *_picture_notes(ok),
@@ -96,14 +98,48 @@ def _coverage_notes(failed_count: int, summary: Summary) -> Iterator[Note]:
             f"An earlier run's figures stand for {counted(len(kept), 'photo')}.",
             f"The last run met a passing error on {_examples(kept)}.",
         )
-    if removed_count := summary.counts.removed_from_source:
+    if vanished := summary.missing_folders:
         yield Note(
             True,
-            f"Results are kept for {counted(removed_count, 'photo')} no longer in the source.",
-            "They come from the model and settings of their day, which each photo's page names.",
+            f"{counted(len(vanished), 'folder')} vanished from the source.",
+            f"The figures are those of an earlier run: {_examples(vanished)}.",
+        )
+    if replaced := [f"{each.path} ({each.severity or 'ungraded'})" for each in summary.replaced]:
+        yield Note(
+            True,
+            f"Other photos took the names of {counted(len(replaced), 'earlier photo')}.",
+            f"The earlier findings are now only in the history: {_examples(replaced)}.",
+        )
+    if stale := summary.stale_masks:
+        yield Note(
+            True,
+            f"The model stood in for {counted(len(stale), 'supplied mask')}.",
+            f"Each was made for an earlier photo of the same name: {_examples(stale)}.",
         )
     if masks := summary.unmatched_masks:
         yield Note(True, f"{counted(len(masks), 'supplied mask')} matched no photo:", f"{_examples(masks)}.")
+
+
+def _photo_notes(photos: list[Row]) -> Iterator[Note]:
+    departed = [photo for photo in photos if photo["in_source"] is False]
+    if causes := Counter(cause_in_words(each["quality"]) for each in photos if is_poor(each["quality"])):
+        yield Note(
+            True,
+            f"{counted(causes.total(), 'photo')} could not show a crack: {_tally(causes)}.",
+            "Cracks in them may have gone unseen. The report lists them, with how to take each again.",
+        )
+    if doubted := [photo["doubtful_count"] for photo in photos if photo["doubtful_count"]]:
+        yield Note(
+            True,
+            f"{counted(sum(doubted), 'doubtful piece')} in {counted(len(doubted), 'photo')}.",
+            "They may be cracks, or joints, gaps or paint. They are in no total: look at each.",
+        )
+    if departed:
+        yield Note(
+            True,
+            f"The figures include {counted(len(departed), 'photo')} no longer in the source.",
+            "Each is marked, and graded like the others. inspect --prune moves them to the history.",
+        )
 
 
 def _scale_notes(ok: list[Row], summary: Summary, scheme: SeverityScheme) -> Iterator[Note]:
@@ -112,7 +148,8 @@ def _scale_notes(ok: list[Row], summary: Summary, scheme: SeverityScheme) -> Ite
             True,
             f"No scale for {unscaled_count:,} of {counted(len(ok), 'inspected photo')}.",
             "Their figures are in pixels and have no grade, which does not mean harmless. "
-            "Inspect again with --mm-per-px or another source of scale.",
+            "Inspect again with --mm-per-px or another source of scale. Where one was refused, "
+            "the photo's page says why.",
         )
     lowest_mm = scheme.limits_mm[0]
     if coarse_count := sum((photo["min_measurable_width_mm"] or 0) > lowest_mm for photo in ok):

@@ -5,7 +5,6 @@ from string import Template
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from crackdist.pipeline.severity import SeverityScheme
 from crackdist.report.details import DETAILS_FOLDER, write_details
@@ -14,10 +13,11 @@ from crackdist.report.notes import STATISTIC_NAMES, method_facts, notes_for, set
 from crackdist.storage import Location, PathLike, in_threads
 from crackdist.store.pictures import stored_pictures
 from crackdist.store.results import PAGE_FILE, list_parts, read_part, read_table
+from crackdist.store.rows import RETAKE_ADVICE, cause_in_words, is_poor
 from crackdist.store.schemas import PHOTOS, Row
 from crackdist.store.scripts import as_json, key_of, remove_scripts, stored_scripts
 from crackdist.store.summary import Summary
-from crackdist.store.views import finished_run, is_upper_bound, json_ready
+from crackdist.store.views import finished_run, json_ready, with_widest_bounds
 
 _STYLES = ["page", "photo", "charts", "print"]
 # They share one scope, and run in this order.
@@ -42,6 +42,8 @@ _PHOTO_COLUMNS = [
     "path",
     "status",
     "error",
+    "in_source",
+    "quality",
     "width_px",
     "height_px",
     "taken_at",
@@ -53,6 +55,7 @@ _PHOTO_COLUMNS = [
     "min_measurable_width_mm",
     "mask_source",
     "crack_count",
+    "doubtful_count",
     "length_px",
     "max_width_px",
     "severity",
@@ -109,22 +112,27 @@ def _read_crack_widths(result: Location, scheme: SeverityScheme) -> pa.Table:
 
 
 def _photo_rows(photos: pa.Table, cracks: pa.Table) -> list[Row]:
-    """Worst first, each saying whether its maximum width is only an upper bound."""
-    measured = cracks.select(["path", "max_width_px"]).filter(pc.invert(is_upper_bound(cracks)))
-    widest = measured.group_by("path").aggregate([("max_width_px", "max")])
-    measured_px = widest["max_width_px_max"].take(pc.index_in(photos["path"], widest["path"]))
-    is_bound = pc.greater(photos["max_width_px"], pc.fill_null(measured_px, 0))
-    rows = json_ready(
-        photos.select(_PHOTO_COLUMNS).append_column("width_is_upper_bound", is_bound)
-    ).to_pylist()
-    return sorted(rows, key=_worst_first)
+    """Worst first."""
+    rows = json_ready(with_widest_bounds(photos.select(_PHOTO_COLUMNS), cracks)).to_pylist()
+    return sorted((row | {"grade": _shown_grade(row)} for row in rows), key=_worst_first)
 
 
-def _worst_first(photo: Row) -> tuple[float, float, str]:
+def _shown_grade(photo: Row) -> str:
+    """Without a scale, only a good photo in which nothing at all was found counts as sound."""
+    if photo["status"] != "ok":
+        return "failed"
+    if photo["severity"]:
+        return str(photo["severity"])
+    if photo["crack_count"] or photo["doubtful_count"]:
+        return "ungraded"
+    return "undetermined" if is_poor(photo["quality"]) else "none"
+
+
+def _worst_first(photo: Row) -> tuple[float, float, int, str]:
     rank = photo["severity_rank"]
     if rank is None:  # what is unknown comes before what is known to be low
-        rank = 1.00002 if photo["crack_count"] else 1.00001 if photo["status"] != "ok" else 0
-    return -rank, -(photo["max_width_px"] or 0), photo["path"]
+        rank = 1.00002 if photo["crack_count"] else 1.00001 if photo["grade"] != "none" else 0
+    return -rank, -(photo["max_width_px"] or 0), -(photo["doubtful_count"] or 0), photo["path"]
 
 
 def _page_data(
@@ -137,10 +145,14 @@ def _page_data(
         "method": method_facts(photos, summary, scheme),
         "settings": list(setting_facts(summary.settings)),
         "unreadable_folders": list(summary.unreadable_folders.items()),
+        "faults": {
+            cause: {"name": cause_in_words(cause), "advice": advice}
+            for cause, advice in RETAKE_ADVICE.items()
+        },
         "histograms": width_histograms(cracks, scheme),
         "photos": {
             name: [photo[name] for photo in photos]
-            for name in [*_PHOTO_COLUMNS, "width_is_upper_bound", "details"]
+            for name in [*_PHOTO_COLUMNS, "width_is_upper_bound", "grade", "details"]
         },
     }
 

@@ -18,7 +18,7 @@ from crackdist.pipeline.severity import (
 )
 from crackdist.scale.sources import Scale, questioned
 from crackdist.store.fingerprints import fingerprint
-from crackdist.store.rows import SOUND_QUALITY, TOO_COARSE
+from crackdist.store.rows import TOO_COARSE, is_poor
 from crackdist.store.schemas import JOURNAL, Row
 
 GRADING_VERSION = 1  # raise it when the same pixel figures and scale would give other rows
@@ -59,9 +59,9 @@ class Grader:
             (doubtful if piece["table"] == "doubtful" else cracks).append(stored)
         severity = grade_photo(cracks, mm_per_px, self.scheme, doubtful)
         quality = photo["image_quality"]
-        if quality in (SOUND_QUALITY, None) and mm_per_px and is_too_coarse(mm_per_px, self.scheme):
+        if not is_poor(quality) and mm_per_px and is_too_coarse(mm_per_px, self.scheme):
             quality = TOO_COARSE
-        if severity and quality not in (SOUND_QUALITY, None):
+        if severity and is_poor(quality):
             severity = of_poor_photo(severity)
         photo |= {
             "quality": quality,

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from crackdist.measure.cracks import Crack
+from crackdist.pipeline.quality import ADVICE
 from crackdist.store.schemas import CRACKS, Row
 
 if TYPE_CHECKING:
@@ -18,6 +19,16 @@ PASSING = "passing"  # at every run
 # Values of `quality`, beside the faults of `pipeline.quality`.
 SOUND_QUALITY = "ok"
 TOO_COARSE = "too_coarse"
+RETAKE_ADVICE = ADVICE | {TOO_COARSE: "Take it again closer, or with a longer lens."}
+
+
+def is_poor(quality: str | None) -> bool:
+    """Result format 1 checked no photo, and has None."""
+    return quality not in (SOUND_QUALITY, None)
+
+
+def cause_in_words(quality: str) -> str:
+    return quality.replace("_", " ")
 
 
 def failure_columns(kind: str, message: str) -> Row:

@@ -82,6 +82,7 @@ class Summary(BaseModel):
     throughput: Throughput = Throughput()
     failures: list[Failure] = []
     to_retake: dict[str, str] = {}  # photos that could not show a crack, with their `quality`
+    retake_advice: dict[str, str] = {}  # for each of those causes
     replaced: list[Replaced] = []
     missing_folders: dict[str, int] = {}  # that lost all their photos, and how many
     left_out_folders: dict[str, str] = {}

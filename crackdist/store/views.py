@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from crackdist.errors import CrackdistError
 from crackdist.storage import Location
 from crackdist.store.results import read_part, read_summary
-from crackdist.store.schemas import Row
+from crackdist.store.schemas import LINES_OF, Row
 from crackdist.store.summary import Summary
 
 # Columns of `photos` that serve reruns and the page, and tell a reader nothing.
@@ -39,7 +39,7 @@ _BOOKKEEPING_COLUMNS = frozenset(
 class PhotoCracks:
     """One photo's cracks, with the points of all their branches laid end to end."""
 
-    cracks: pa.Table  # with the added column `width_is_upper_bound`
+    cracks: pa.Table  # with the added columns `width_is_upper_bound` and `is_doubtful`
     crack_id_of_branch: NDArray[np.int32]
     branch_sizes: NDArray[np.int32]
     x_px: NDArray[np.float32]
@@ -80,9 +80,13 @@ def finished_run(result: Location) -> Iterator[Summary]:
         raise CrackdistError(f"A run changed {result} while it was being read. Run this command again.")
 
 
-def read_photo_cracks(result: Location, part: str) -> dict[str, PhotoCracks]:
-    """By path, for the photos of one part that have cracks."""
-    cracks, branches = (read_part(result, table, part) for table in ("cracks", "branches"))
+def read_photo_cracks(result: Location, part: str, with_doubtful: bool = False) -> dict[str, PhotoCracks]:
+    """By path, for the photos of one part that have any."""
+    cracks, branches = _read_pieces(result, part, "cracks")
+    if with_doubtful:
+        doubtful, their_lines = _read_pieces(result, part, "doubtful")
+        cracks = pa.concat_tables([cracks, doubtful]).sort_by("path")  # stable, so ids keep their order
+        branches = pa.concat_tables([branches, their_lines]).sort_by("path")
     crack_ids = branches["crack_id"].to_numpy()
     sizes = pc.list_value_length(branches["x_px"]).to_numpy()
     offsets = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
@@ -103,6 +107,12 @@ def read_photo_cracks(result: Location, part: str) -> dict[str, PhotoCracks]:
     }
 
 
+def _read_pieces(result: Location, part: str, table: str) -> tuple[pa.Table, pa.Table]:
+    pieces = read_part(result, table, part)
+    marked = pieces.append_column("is_doubtful", pa.repeat(table == "doubtful", len(pieces)))
+    return marked, read_part(result, LINES_OF[table], part)
+
+
 def is_upper_bound(cracks: pa.Table) -> pa.ChunkedArray:
     """For each crack, whether its true width may be less than the one stated."""
     return pc.or_(cracks["below_resolution"], pc.equal(cracks["width_source"], "mask"))
@@ -112,8 +122,25 @@ def with_upper_bounds(cracks: pa.Table) -> pa.Table:
     return cracks.append_column("width_is_upper_bound", is_upper_bound(cracks))
 
 
-def without_bookkeeping(photos: pa.Table) -> pa.Table:
-    return photos.select([name for name in photos.column_names if name not in _BOOKKEEPING_COLUMNS])
+def with_widest_bounds(photos: pa.Table, cracks: pa.Table) -> pa.Table:
+    """A photo's maximum width is only an upper bound unless a crack was measured to be that wide."""
+    measured = cracks.select(["path", "max_width_px"]).filter(pc.invert(is_upper_bound(cracks)))
+    widest = measured.group_by("path").aggregate([("max_width_px", "max")])
+    measured_px = widest["max_width_px_max"].take(pc.index_in(photos["path"], widest["path"]))
+    is_bound = pc.greater(photos["max_width_px"], pc.fill_null(measured_px, 0))
+    return photos.append_column("width_is_upper_bound", is_bound)
+
+
+def photos_for_readers(photos: pa.Table, cracks: pa.Table) -> pa.Table:
+    told = [name for name in photos.column_names if name not in _BOOKKEEPING_COLUMNS]
+    return with_widest_bounds(photos.select(told), cracks)
+
+
+def with_presence(cracks: pa.Table, photos: pa.Table) -> pa.Table:
+    """Each crack with its photo's `in_source`."""
+    return cracks.append_column(
+        "in_source", photos["in_source"].take(pc.index_in(cracks["path"], photos["path"]))
+    )
 
 
 def json_ready(table: pa.Table) -> pa.Table:

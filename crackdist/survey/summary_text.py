@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from crackdist.pipeline.severity import GRADES
+from crackdist.storage.names import grouped
 from crackdist.store.results import SUMMARY_FILE
+from crackdist.store.rows import cause_in_words
 from crackdist.store.settings import as_options
 from crackdist.store.summary import Summary
-from crackdist.wording import abridged, counted, printable
+from crackdist.wording import abridged, counted, printable, some
 
 _MOST_LISTED = 10
 
@@ -82,7 +84,11 @@ def _warnings(summary: Summary) -> Iterator[str]:
         for each in summary.replaced
     )
     yield from _listed("Replaced by another photo of the same name, and now only in the history", replaced)
-    retake = (f"{path}: {cause.replace('_', ' ')}" for path, cause in summary.to_retake.items())
+    by_cause = grouped(summary.to_retake, lambda path: [summary.to_retake[path]])
+    retake = (
+        f"{len(by_cause[cause]):,} {cause_in_words(cause)}: {some(by_cause[cause], SUMMARY_FILE)}. {advice}"
+        for cause, advice in summary.retake_advice.items()
+    )
     yield from _listed("Photos to take again, as they could not show a crack", retake)
     missing = (f"{folder}: {counted(count, 'photo')}" for folder, count in summary.missing_folders.items())
     yield from _listed("Folders that vanished (restore each, or confirm it with --folder-gone)", missing)

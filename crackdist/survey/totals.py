@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import datetime
 
-from crackdist.store.rows import PASSING, SOUND_QUALITY
+from crackdist.store.rows import PASSING, RETAKE_ADVICE, is_poor
 from crackdist.store.schemas import Row
 from crackdist.store.summary import Counts, Failure, Summary
 from crackdist.store.tables import Published
@@ -65,8 +65,9 @@ def add_totals(
     summary.unmatched_masks = source.unmatched_masks
     summary.stale_masks = source.stale_masks
     summary.left_out_folders = dict(sorted(source.left_out_folders.items()))
-    poor = (row for row in sound if row["in_source"] and row["quality"] not in (SOUND_QUALITY, None))
+    poor = (row for row in sound if row["in_source"] and is_poor(row["quality"]))
     summary.to_retake = dict(sorted((row["path"], row["quality"]) for row in poor))
+    summary.retake_advice = {cause: RETAKE_ADVICE[cause] for cause in sorted(set(summary.to_retake.values()))}
 
 
 def _changed_grade(before: Row | None, row: Row) -> bool:

@@ -34,6 +34,25 @@ def test_csv_holds_the_tables_figures(mixed_survey):
     assert exported.path[exported.width_is_upper_bound].tolist() == ["bound.jpg"]
 
 
+def test_a_photos_row_says_whether_its_width_is_a_bound(tmp_path):
+    place = PhotoMetadata(latitude=1.0, longitude=2.0)
+    bound = straight_crack((0, 9), (99, 9), 5, below_resolution=True)
+    write_results(tmp_path, [Shot("a.jpg", [CRACK, bound], 0.1, place), Shot("b.jpg", [CRACK], 0.1, place)])
+    for format, read in (("csv", pd.read_csv), ("geojson", geopandas.read_file)):
+        with open(export(tmp_path, format).files[0], "rb") as file:
+            assert read(file).width_is_upper_bound.tolist() == [True, False]
+
+
+def test_exports_mark_departures_and_keep_doubts_apart(unsure_survey):
+    photos, cracks, doubtful = map(pd.read_csv, export(unsure_survey, "csv").files)
+    assert photos.path[~photos.in_source].tolist() == ["gone.jpg"]
+    assert dict(zip(cracks.path, cracks.in_source, strict=True)) == {"both.jpg": True, "gone.jpg": False}
+    assert doubtful.path.tolist() == ["both.jpg", "doubted-unscaled.jpg", "doubted.jpg"]
+    (both, gone), notes = export(unsure_survey, "dxf")
+    assert len(crack_lines(ezdxf.readfile(both))) == 1 and "3 doubtful pieces" in notes[-1]
+    assert texts(ezdxf.readfile(gone))[0] == "gone.jpg, in millimetres, no longer in the source"
+
+
 def test_csv_keeps_names_as_text(tmp_path):
     formulas = ["=1+1.jpg", "+1.jpg", "-2.jpg", "@x.jpg", " =1.jpg", "\t1.jpg"]
     plain = ['a,"b";=c.jpg', "line\n=break.jpg", "Brücke 橋.jpg"]
@@ -114,8 +133,8 @@ def test_dxf_stays_in_its_folder_and_says_which_names_cannot(tmp_path):
     assert names[0] in notes[0] and names[2] in notes[1]
 
 
-def test_dxf_of_a_photo_that_lost_its_cracks_goes_and_other_drawings_stay(tmp_path):
-    export(write_results(tmp_path, [Shot("a.jpg", [CRACK])]), "dxf")
+def test_dxf_of_a_photo_that_lost_its_cracks_or_moved_goes_and_other_drawings_stay(tmp_path):
+    export(write_results(tmp_path, [Shot("a.jpg", [CRACK]), Shot("moved.jpg", [CRACK])]), "dxf")
     (tmp_path / "export/dxf/mine.dxf").write_text("")
     export(write_results(tmp_path, [Shot("a.jpg")]), "dxf")
     assert [file.name for file in (tmp_path / "export/dxf").iterdir()] == ["mine.dxf"]
@@ -141,6 +160,7 @@ def test_geojson_places_the_centre_lines_of_a_raster(tmp_path):
     )
     assert list(zip(cracks.path, cracks.crack_id, strict=True)) == [("ortho.tif", 1), ("ortho.tif", 2)]
     np.testing.assert_allclose(cracks.length, [0.3, 0.44], atol=1e-4)
+    assert cracks.in_source.all()
     top_end = cracks.geometry[1].geoms[1].coords[-1]
     np.testing.assert_allclose(top_end, (500_000.3505, 4_999_999.9895), rtol=0, atol=1e-4)
 

@@ -76,6 +76,27 @@ def test_opens_on_the_worst_crack_with_the_whole_survey_stated(page):
     assert page.locator("#crack .profile .trace").evaluate("path => path.getBBox().width") > 200
 
 
+def test_doubts_poor_photos_and_departures_show_outside_the_totals(open_page, unsure_survey):
+    page = open_page(write_report(unsure_survey))
+    for selector, words in {
+        "#key-figures": r"With cracks2Cracks2Widest crack \(photo left the source\)1.50\smm",
+        "#histograms": "2 cracks by",
+        "#warnings": "3 doubtful pieces in 3 photos",
+        "#photo-table": r"gone.jpgleft the sourceSevere.*both.jpg1 doubtfulModerate0.40\smm30\smm1",
+        "#photo-messages": "no longer in the source",
+        "#retake-table": "blurred-unscaled.jpgblurredTake it again in focus.*dark.jpgtoo darkTake it again",
+    }.items():
+        expect(page.locator(selector)).to_contain_text(re.compile(words))
+    page.select_option("#kind-filter", "With doubtful pieces (3)")
+    expect(page.locator("#crack-table")).to_contain_text(re.compile(r"1Moderate.*2Doubtful \(severe\)2.00"))
+    assert page.locator("#viewer .doubtful").evaluate("path => path.getBBox().y") == 200
+    click_at(page, "#viewer", 100, 200)
+    expect(page.locator("#crack h3")).to_have_text("Piece 2 Doubtful (severe)")
+    page.select_option("#kind-filter", "To take again (2)")
+    expect(page.locator("#photo-messages")).to_contain_text("may have gone unseen (blurred)")
+    expect(page.locator("#photo")).not_to_contain_text("No cracks")
+
+
 def test_sorting_keeps_units_apart_and_filters_combine(page):
     by_width = page.get_by_role("button", name="Max width")
     by_width.click()

@@ -5,7 +5,7 @@ import pytest
 from crackdist import CrackdistError, InputError, write_report
 from crackdist.report.page import write_page
 from crackdist.storage import Location
-from crackdist.store.summary import Counts, Failure
+from crackdist.store.summary import Failure, Replaced
 from crackdist.store.views import finished_run
 from tests.support.results import WHEN, Shot, straight_crack, write_results
 
@@ -21,6 +21,19 @@ def test_photos_come_worst_first_and_the_unknown_before_the_harmless(mixed_surve
     names = ["deck/severe", "bound", "moderate", "unscaled", "broken", "a-low", "sound"]
     assert photos["path"] == [f"{name}.jpg" for name in names]
     assert photos["width_is_upper_bound"] == [False, True, False, False, None, False, False]
+
+
+def test_a_poor_photo_or_one_with_a_severe_doubt_is_never_sound(unsure_survey, page_data):
+    photos = page_data(write_report(unsure_survey))["photos"]
+    assert list(zip(photos["path"], photos["grade"], strict=True)) == [
+        ("gone.jpg", "severe"),
+        ("both.jpg", "moderate"),
+        ("doubted-unscaled.jpg", "ungraded"),
+        ("blurred-unscaled.jpg", "undetermined"),
+        ("doubted.jpg", "undetermined"),
+        ("dark.jpg", "undetermined"),
+        ("sound.jpg", "none"),
+    ]
 
 
 def test_a_photos_width_is_a_bound_only_if_its_widest_crack_is(tmp_path, page_data):
@@ -43,7 +56,7 @@ def test_every_gap_in_a_survey_is_stated(tmp_path):
     shots = [
         Shot("unscaled.jpg", [straight_crack((0, 9), (99, 9), 2, below_resolution=True)]),
         Shot("far.jpg", [CRACK], 1.0, has_pictures=False),
-        Shot("broken.jpg", error="Cut short."),
+        Shot("broken.jpg", error="Cut short.", in_source=False),
     ]
     write_results(
         tmp_path,
@@ -51,7 +64,9 @@ def test_every_gap_in_a_survey_is_stated(tmp_path):
         unreadable_folders={"east": "Permission denied"},
         unmatched_scale_rows=["a", "b", "c", "d"],
         unmatched_masks=["stray.png"],
-        counts=Counts(removed_from_source=2),
+        missing_folders={"west": 2},
+        replaced=[Replaced(path="far.jpg", severity="severe", crack_count=1)],
+        stale_masks=["far.png"],
         failures=[Failure(path="far.jpg", error="", new=True, will_retry=True, earlier_rows_kept=True)],
     )
     warnings = write_page(tmp_path).warnings
@@ -59,8 +74,12 @@ def test_every_gap_in_a_survey_is_stated(tmp_path):
         "1 photo could not be inspected",
         "incomplete: east",
         "passing error on far.jpg",
-        "2 photos no longer in the source",
+        "earlier run: west",
+        "history: far.jpg (severe)",
+        "same name: far.png",
         "stray.png",
+        "1 photo could not show a crack: too coarse",
+        "1 photo no longer in the source",
         "No scale for 1 of 2",
         "1 photo cannot resolve the lowest limit, 0.3 mm",
         "a, b, c and 1 more",

@@ -43,3 +43,21 @@ def mixed_survey(tmp_path_factory):
         Shot("bound.jpg", [level(9.01, width_source="mask")], 0.1),
     ]
     return write_results(tmp_path_factory.mktemp("mixed # 100%"), first, second)
+
+
+@pytest.fixture(scope="module")
+def unsure_survey(tmp_path_factory):
+    """Photos that must not pass for sound, or for current."""
+    place = PhotoMetadata(latitude=46.0, longitude=-92.0)
+    fine, doubted = straight_crack((50, 50), (350, 50), 4), straight_crack((50, 200), (350, 200), 20)
+    doubted.doubtful = True
+    shots = [
+        Shot("both.jpg", [fine, doubted], 0.1),
+        Shot("doubted.jpg", [doubted], 0.1),
+        Shot("doubted-unscaled.jpg", [doubted]),
+        Shot("dark.jpg", [], 0.1, quality="too_dark"),
+        Shot("blurred-unscaled.jpg", quality="blurred"),
+        Shot("gone.jpg", [straight_crack((50, 50), (350, 50), 15)], 0.1, place, in_source=False),
+        Shot("sound.jpg", [], 0.1),
+    ]
+    return write_results(tmp_path_factory.mktemp("unsure"), shots)

@@ -67,10 +67,12 @@ class Shot:
     error: str | None = None
     has_pictures: bool = True
     rgb: np.ndarray | None = None
+    quality: str = "ok"
+    in_source: bool = True
 
 
 def _nested_row(result, shot):
-    row = {"path": shot.path, "inspected_at": WHEN, "cracks": [], "branches": []}
+    row = {"path": shot.path, "inspected_at": WHEN, "in_source": shot.in_source, "cracks": [], "branches": []}
     if shot.error:
         return row | failure_columns(UNREADABLE, shot.error)
     rgb = painted(shot.cracks) if shot.rgb is None else shot.rgb
@@ -80,7 +82,7 @@ def _nested_row(result, shot):
         row["pictures"] = store_pictures(
             result, draw_pictures(rgb, Measurement(shot.cracks, rgb[..., 0] < 100))
         )
-    return row | {"mask_source": "model", "model": "drawn@1"}
+    return row | {"mask_source": "model", "model": "drawn@1", "image_quality": shot.quality}
 
 
 def write_results(folder, *parts, **summary_changes):

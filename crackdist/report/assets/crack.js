@@ -1,6 +1,11 @@
 // One crack: its figures, its width along its length, and the photo's own pixels where it is widest.
 
-const crackBadge = (crack) => gradeBadge(crack.severity ?? "ungraded");
+/** A doubtful piece has no grade, only one that it would have. */
+function crackBadge({ is_doubtful, severity }) {
+  if (!is_doubtful) return gradeBadge(severity ?? "ungraded");
+  return html("span", { class: "badge doubtful" }, severity ? `Doubtful (${severity})` : "Doubtful");
+}
+
 const crackWidthText = (photo, crack, name) => widthText(photo, crack[name], crack.width_is_upper_bound);
 const orientationText = (crack) => `${Math.round(crack.orientation_deg) % 180}°`;
 
@@ -9,7 +14,11 @@ function crackColumns(photo) {
   const width = (title, name) => figure(title, name, (crack) => crackWidthText(photo, crack, name));
   return [
     { ...figure("Crack", "crack_id", (crack) => String(crack.crack_id)), ascending: true },
-    { title: "Severity", cell: crackBadge, key: (crack) => [0, crack.severity_rank ?? crack.max_width_px] },
+    {
+      title: "Severity",
+      cell: crackBadge,
+      key: (crack) => [Number(crack.is_doubtful), crack.severity_rank ?? crack.max_width_px],
+    },
     width("Max", "max_width_px"),
     width("95%", "p95_width_px"),
     width("Mean", "mean_width_px"),
@@ -122,7 +131,8 @@ function widthProfile(photo, crack) {
   return html("figure", { class: "profile" }, drawing, html("figcaption", { class: "hint" }, caption));
 }
 
-const crackHeading = (crack) => html("h3", {}, `Crack ${crack.crack_id} `, crackBadge(crack));
+const crackHeading = (crack) =>
+  html("h3", {}, `${crack.is_doubtful ? "Piece" : "Crack"} ${crack.crack_id} `, crackBadge(crack));
 
 const crackPanel = (view, crack) => [
   crackHeading(crack),

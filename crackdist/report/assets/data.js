@@ -14,8 +14,9 @@ const survey = JSON.parse(byId("report-data").textContent);
 const photos = rowsOf(survey.photos); // worst first
 photos.forEach((photo, place) => {
   photo.place = place;
-  const gradeWithoutScale = photo.crack_count ? "ungraded" : "none";
-  photo.grade = photo.status === "ok" ? (photo.severity ?? gradeWithoutScale) : "failed";
+  photo.fault = survey.faults[photo.quality]; // why it could not show a crack
+  photo.hasLeft = photo.in_source === false;
+  photo.pieceCount = photo.crack_count + photo.doubtful_count;
 });
 
 const FILES_KEPT = 40;
@@ -45,7 +46,7 @@ function loadFile(url) {
 
 const bytesOf = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
 
-/** One photo's cracks, worst first, each with its branches as arrays of points. See details.py. */
+/** One photo's cracks and then its doubtful pieces, worst first, with branches of points. See details.py. */
 function cracksIn(details, path) {
   const index = details.photos.findIndex((photo) => photo.path === path);
   const lines = details.photos[index];
@@ -62,7 +63,10 @@ function cracksIn(details, path) {
     });
     branchesById.get(lines.crack_id_of_branch[branch]).push(points);
   });
-  return cracks.sort((a, b) => b.severity_rank - a.severity_rank || b.max_width_px - a.max_width_px);
+  return cracks.sort(
+    (a, b) =>
+      a.is_doubtful - b.is_doubtful || b.severity_rank - a.severity_rank || b.max_width_px - a.max_width_px,
+  );
 }
 
 /** Everything that shows one photo. `isWhole` is false where a file of the report has gone. */

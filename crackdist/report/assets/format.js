@@ -42,6 +42,16 @@ const areaText = (photo, areaPx) =>
 
 const gradeBadge = (grade) => html("span", { class: `badge grade-${grade}` }, GRADE_NAMES[grade]);
 
+/** What a reader must know wherever a photo is named. */
+const photoTags = (photo) =>
+  [
+    photo.hasLeft && "left the source",
+    photo.fault?.name,
+    photo.doubtful_count && `${whole(photo.doubtful_count)} doubtful`,
+  ]
+    .filter(Boolean)
+    .map((text) => html("span", { class: "tag" }, text));
+
 /** The largest of 1, 2, 5, 10, 20, … that is at most `value`. */
 function roundBelow(value) {
   const power = 10 ** Math.floor(Math.log10(value));

@@ -15,7 +15,7 @@ function pathParts(path) {
 const NAME_COLUMN = {
   title: "Photo",
   class: "name",
-  cell: (photo) => pathParts(photo.path),
+  cell: (photo) => [...pathParts(photo.path), ...photoTags(photo)],
   key: (photo) => [0, photo.path],
   ascending: true,
 };
@@ -47,6 +47,9 @@ const KINDS = [
   ["All", () => true],
   ["With cracks", (photo) => photo.crack_count > 0],
   ...Object.entries(GRADE_NAMES).map(([grade, name]) => [name, (photo) => photo.grade === grade]),
+  ["With doubtful pieces", (photo) => photo.doubtful_count > 0],
+  ["To take again", (photo) => photo.fault],
+  ["Left the source", (photo) => photo.hasLeft],
 ]
   .map(([name, holds]) => ({ name, holds, count: photos.filter(holds).length }))
   .filter((kind, index) => index === 0 || kind.count);

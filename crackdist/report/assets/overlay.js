@@ -21,6 +21,7 @@ function legendItems(photo) {
   return [
     ...labels.map((label, index) => html("span", { class: `key width-${index}` }, label)),
     html("span", { class: "key from-mask" }, "from the mask"),
+    ...(photo.doubtful_count ? [html("span", { class: "key doubtful" }, "doubtful")] : []),
   ];
 }
 
@@ -54,11 +55,13 @@ function pictureImage({ jpeg, box_xywh: [left, top, width, height] }) {
 function crackLabel(photo, crack) {
   const [x, y] = [crack.widest_x_px, crack.widest_y_px];
   const sides = `${x > photo.width_px / 2 ? "leftwards" : ""} ${y > photo.height_px / 2 ? "upwards" : ""}`;
-  return svg("text", { class: `label ${sides}`, x, y }, String(crack.crack_id));
+  return svg("text", { class: `label ${sides}`, x, y }, `${crack.crack_id}${crack.is_doubtful ? "?" : ""}`);
 }
 
 function overlayLayers({ photo, cracks, pictures }, labelCount = LABELLED_CRACKS) {
   const [x, y, width, height] = photoBox(photo);
+  const listed = cracks.filter((crack) => !crack.is_doubtful);
+  const doubtful = cracks.filter((crack) => crack.is_doubtful);
   const classOf = (from, to) =>
     widthClass(unitOf(photo), inUnits(photo, (from.width + to.width) / 2)) +
     (from.measured || to.measured ? "" : " from-mask");
@@ -72,8 +75,9 @@ function overlayLayers({ photo, cracks, pictures }, labelCount = LABELLED_CRACKS
       svg(
         "g",
         { class: "lines" },
+        doubtful.length > 0 && svg("path", { class: "doubtful", d: cracksPath(doubtful) }),
         pathsByClass(
-          cracks.flatMap((crack) => crack.branches),
+          listed.flatMap((crack) => crack.branches),
           classOf,
         ),
       ),

@@ -26,6 +26,10 @@ function photoFacts(photo) {
 function photoMessages({ photo, isWhole }) {
   const texts = [
     photo.error,
+    photo.hasLeft && "This photo is no longer in the source. Its figures are kept from an earlier run.",
+    photo.fault && `Cracks may have gone unseen (${photo.fault.name}). ${photo.fault.advice}`,
+    photo.doubtful_count &&
+      `${counted(photo.doubtful_count, "doubtful piece")}, in no total: decide by eye whether each is a crack.`,
     photo.scale_note && `Scale: ${photo.scale_note}`,
     !isWhole && "Part of this report is missing. Keep its folder whole, or run crackdist report again.",
     photo.status === "ok" &&
@@ -81,7 +85,7 @@ class PhotoPane {
   listCracks({ photo, cracks }) {
     if (!cracks.length) {
       byId("crack-table").replaceChildren();
-      byId("crack").replaceChildren(photo.crack_count ? "" : html("h3", {}, "No cracks found"));
+      byId("crack").replaceChildren(photo.pieceCount || photo.fault ? "" : html("h3", {}, "No cracks found"));
       return;
     }
     this.table = new ListTable(byId("crack-table"), {

@@ -56,7 +56,7 @@ class Printout {
   }
 
   cracked() {
-    return this.list.table.rows.filter((photo) => photo.crack_count);
+    return this.list.table.rows.filter((photo) => photo.pieceCount);
   }
 
   wanted() {
@@ -80,13 +80,15 @@ class Printout {
   layOut() {
     const cracked = this.cracked();
     const views = this.wanted().flatMap((photo) => this.views.get(photo) ?? []);
-    const all = counted(photos.filter((photo) => photo.crack_count).length, "photo");
-    const scope = `${whole(cracked.length)} of ${all} with cracks: ${this.list.description()}.`;
+    const all = counted(photos.filter((photo) => photo.pieceCount).length, "photo");
+    const found = photos.some((photo) => photo.doubtful_count) ? "cracks or doubtful pieces" : "cracks";
+    const scope = `${whole(cracked.length)} of ${all} with ${found}: ${this.list.description()}.`;
     byId("schedule").replaceChildren(
-      html("h2", {}, "Photos with cracks"),
+      html("h2", {}, `Photos with ${found}`),
       hint(scope),
       ...(cracked.length ? printedTable(PHOTO_COLUMNS, cracked, PRINTED_ROWS, "photo") : []),
     );
+    byId("printed-retakes").replaceChildren(...printedTable(RETAKE_COLUMNS, retakes, PRINTED_ROWS, "photo"));
     byId("printed-failures").replaceChildren(
       ...(failures.length
         ? printedTable(FAILURE_COLUMNS, failures, PRINTED_ROWS, "failure")

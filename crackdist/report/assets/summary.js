@@ -15,6 +15,12 @@ const FAILURE_COLUMNS = [
   },
 ];
 
+const retakes = photos.filter((photo) => photo.fault);
+const RETAKE_COLUMNS = [
+  NAME_COLUMN,
+  { title: "Advice", cell: ({ fault }) => fault.advice, key: ({ fault }) => [0, fault.name], ascending: true },
+];
+
 function daysText(verb, name) {
   const days = [
     ...new Set(photos.filter((photo) => photo[name]).map((photo) => photo[name].slice(0, 10))),
@@ -27,7 +33,8 @@ function widestFact(cracked) {
   if (!cracked.length) return ["Widest crack", NOT_KNOWN];
   const [widest] = sortedBy(cracked, { key: (photo) => figureKey(photo, photo.max_width_px) }, false);
   const isPartial = cracked.some((photo) => unitOf(photo) !== unitOf(widest));
-  return [isPartial ? "Widest with a scale" : "Widest crack", maxWidthText(widest, widest)];
+  const label = isPartial ? "Widest with a scale" : "Widest crack";
+  return [widest.hasLeft ? `${label} (photo left the source)` : label, maxWidthText(widest, widest)];
 }
 
 function showFindings() {
@@ -58,6 +65,12 @@ function showFailures() {
   new ListTable(byId("failure-table"), options).setRows(failures);
 }
 
+function showRetakes() {
+  byId("retakes").hidden = byId("retakes-link").hidden = !retakes.length;
+  const options = { label: "Photos to take again", columns: RETAKE_COLUMNS, sortTitle: "Photo" };
+  new ListTable(byId("retake-table"), options).setRows(retakes);
+}
+
 function showSummary() {
   const parts = [survey.source, daysText("taken", "taken_at"), daysText("inspected", "inspected_at")];
   byId("subtitle").textContent = parts.filter(Boolean).join(" · ");
@@ -68,6 +81,7 @@ function showSummary() {
     byId(is_warning ? "warnings" : "cautions").append(item);
   }
   byId("warnings").parentNode.hidden = !byId("warnings").children.length;
+  showRetakes();
   showFailures();
   byId("method-facts").append(...factItems([...survey.method, ["Reference", survey.reference]]));
   byId("setting-facts").append(...factItems(survey.settings));
