@@ -7,6 +7,8 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor, nn
 
+from crackdist.models.files import PROBABILITY_MAP
+
 _IMAGENET_MEAN = (123.675, 116.28, 103.53)
 _IMAGENET_STD = (58.395, 57.12, 57.375)
 
@@ -33,3 +35,16 @@ class CrackNetwork(nn.Module):
     def guide(self, tiles: Tensor) -> tuple[Tensor, list[Tensor]]:
         """The probability map's logits (N, 1, H, W), and the features that rendering points needs."""
         return self.side_logits(tiles)[-1], []
+
+
+class PointNetwork(CrackNetwork):
+    """A network that can re-decide chosen pixels of its probability map."""
+
+    side_names = (PROBABILITY_MAP,)
+
+    def side_logits(self, tiles: Tensor) -> list[Tensor]:
+        return [self.guide(tiles)[0]]
+
+    def render(self, points_nyx: Tensor, features: list[Tensor]) -> Tensor:
+        """Logits (P,) at the pixels `points_nyx` (P, 3), from the features that `guide` gave."""
+        raise NotImplementedError

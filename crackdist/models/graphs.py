@@ -6,10 +6,9 @@ import warnings
 import torch
 from torch import Tensor, nn
 
-from crackdist.models.base import CrackNetwork
+from crackdist.models.base import CrackNetwork, PointNetwork
 from crackdist.models.files import ModelFile, find_model, read_model
 from crackdist.models.networks import load_network
-from crackdist.models.pointrend import PointRend
 from crackdist.storage import Location, PathLike
 
 
@@ -36,7 +35,7 @@ class GuideGraph(nn.Module):
 
 
 class RenderGraph(nn.Module):
-    def __init__(self, network: PointRend) -> None:
+    def __init__(self, network: PointNetwork) -> None:
         super().__init__()
         self.network = network
 
@@ -55,7 +54,7 @@ def export_graphs(network: CrackNetwork, side_outputs: bool = False) -> dict[str
     graphs = {
         "guide": _export(guide, (tile,), {"tiles": {1: "height", 2: "width"}}, level_axes | feature_axes)
     }
-    if isinstance(network, PointRend):
+    if isinstance(network, PointNetwork):
         inputs = (torch.zeros(5, 3, dtype=torch.long), *features)
         input_axes = {"points_nyx": {0: "points"}} | feature_axes
         graphs["render"] = _export(RenderGraph(network).eval(), inputs, input_axes, {"levels": {0: "points"}})

@@ -6,34 +6,44 @@ import torch
 from pydantic import BaseModel, ValidationError
 
 from crackdist.errors import InputError
-from crackdist.models import crackformer, pointrend
+from crackdist.models import crackformer, pointrend, steady
 from crackdist.models.base import CrackNetwork
 from crackdist.models.files import Architecture, ModelFile, ModelInfo
 
-_NETWORKS: dict[str, tuple[Any, type[BaseModel], dict[str, Any]]] = {
-    "pointrend": (pointrend.PointRend, pointrend.PointRendConfig, pointrend.PRESETS),
-    "crackformer": (crackformer.CrackFormer, crackformer.CrackFormerConfig, crackformer.PRESETS),
+_POINT_RENDERING = {"tile_px": 1792, "halo_px": 128, "interval": (0.3, 0.8)}
+# For each architecture and preset: the network's type, its settings, and how it is run.
+_PRESETS: dict[str, dict[str, tuple[Any, BaseModel, dict[str, Any]]]] = {
+    "pointrend": {
+        "steady": (steady.Steady, steady.PRESET, _POINT_RENDERING),
+        **{name: (pointrend.PointRend, each, _POINT_RENDERING) for name, each in pointrend.PRESETS.items()},
+    },
+    "crackformer": {
+        name: (crackformer.CrackFormer, each, {"tile_px": 512, "halo_px": 32})
+        for name, each in crackformer.PRESETS.items()
+    },
 }
-_INFERENCE_DEFAULTS: dict[str, dict[str, Any]] = {
-    "pointrend": {"tile_px": 1792, "halo_px": 128, "interval": (0.3, 0.8)},
-    "crackformer": {"tile_px": 512, "halo_px": 32},
-}
+
+
+def _preset(architecture: Architecture, preset: str) -> tuple[Any, BaseModel, dict[str, Any]]:
+    presets = _PRESETS[architecture]
+    if preset not in presets:
+        raise InputError(f"{architecture} has no preset '{preset}'. Choose from: {', '.join(presets)}.")
+    return presets[preset]
 
 
 def preset_info(architecture: Architecture, preset: str, **network_changes: Any) -> ModelInfo:
-    presets = _NETWORKS[architecture][2]
-    if preset not in presets:
-        raise InputError(f"{architecture} has no preset '{preset}'. Choose from: {', '.join(presets)}.")
-    network = {**presets[preset].model_dump(mode="json"), **network_changes}
-    return ModelInfo(
-        architecture=architecture, preset=preset, network=network, **_INFERENCE_DEFAULTS[architecture]
-    )
+    _, config, running = _preset(architecture, preset)
+    network = {**config.model_dump(mode="json"), **network_changes}
+    return ModelInfo(architecture=architecture, preset=preset, network=network, **running)
+
+
+def config_type(info: ModelInfo) -> type[BaseModel]:
+    return type(_preset(info.architecture, info.preset)[1])
 
 
 def build_network(info: ModelInfo) -> CrackNetwork:
     """A network with fresh random weights."""
-    network_type, config_type, _ = _NETWORKS[info.architecture]
-    return network_type(config_type(**info.network))
+    return _preset(info.architecture, info.preset)[0](config_type(info)(**info.network))
 
 
 def load_network(model: ModelFile) -> CrackNetwork:

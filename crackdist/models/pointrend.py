@@ -8,8 +8,7 @@ from pydantic import BaseModel
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from crackdist.models.base import CrackNetwork
-from crackdist.models.files import PROBABILITY_MAP
+from crackdist.models.base import PointNetwork
 from crackdist.models.pointrend_guide import FRONT_END_CHANNELS, FrontEnd, ProbabilityBranch, local_contrast
 from crackdist.models.pointrend_render import (
     PyramidTransformer,
@@ -60,9 +59,8 @@ PRESETS = {
 }
 
 
-class PointRend(CrackNetwork):
+class PointRend(PointNetwork):
     config: PointRendConfig
-    side_names = (PROBABILITY_MAP,)
 
     def __init__(self, config: PointRendConfig) -> None:
         super().__init__()
@@ -93,11 +91,7 @@ class PointRend(CrackNetwork):
         logits = F.interpolate(coarse, scale_factor=MAP_STRIDE_PX, mode="bilinear")
         return logits, [contrast, fine, pyramid[self.config.transformer_stride_px]]
 
-    def side_logits(self, tiles: Tensor) -> list[Tensor]:
-        return [self.guide(tiles)[0]]
-
     def render(self, points_nyx: Tensor, features: list[Tensor]) -> Tensor:
-        """Logits (P,) at the pixels `points_nyx` (P, 3), from the features that `guide` gave."""
         contrast, fine, deep = features
         fine_at_points = sample_bilinear(fine, points_nyx, MAP_STRIDE_PX)
         context = sample_bilinear(self.transformer(deep), points_nyx, self.config.transformer_stride_px)

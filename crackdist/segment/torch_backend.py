@@ -9,10 +9,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from crackdist.models.base import CrackNetwork
+from crackdist.models.base import CrackNetwork, PointNetwork
 from crackdist.models.files import ModelInfo
 from crackdist.models.graphs import GuideGraph, RenderGraph
-from crackdist.models.pointrend import PointRend
 from crackdist.segment.backend import BatchTooLarge
 from crackdist.segment.segmenter import Segmenter
 
@@ -35,7 +34,7 @@ class TorchBackend:
         with self._running():
             network.eval().to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._guide = GuideGraph(network, side_outputs)
-        self._render = RenderGraph(network) if isinstance(network, PointRend) else None
+        self._render = RenderGraph(network) if isinstance(network, PointNetwork) else None
 
     def guide(self, tiles: list[NDArray[np.uint8]]) -> tuple[NDArray[np.uint8], list[Any]]:
         batch = torch.empty((len(tiles), *tiles[0].shape), dtype=torch.uint8, pin_memory=self._on_cuda)

@@ -6,14 +6,15 @@ from typing import Any
 
 import cv2
 import torch
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, default_collate
 
 from crackdist.datasets.crops.stream import Crops
 from crackdist.machine import usable_cores
 from crackdist.training.distributed import own_share
 from crackdist.training.settings import TrainSettings
 
-_MAX_LOADER_PROCESSES = 12
+_MAX_LOADER_PROCESSES = 15
+_SHARES = ("label", "weight")  # 0 to 1; they travel as bytes, which halves a batch
 
 
 def batches(crops: Crops, settings: TrainSettings, steps_done: int, device: torch.device) -> Generator[Any]:
@@ -28,6 +29,7 @@ def batches(crops: Crops, settings: TrainSettings, steps_done: int, device: torc
         batch_sampler=map(list, indices),
         num_workers=processes,
         multiprocessing_context="spawn" if processes else None,  # OpenMP can deadlock after a fork
+        collate_fn=_pack,
         worker_init_fn=_use_one_thread,
         pin_memory=device.type == "cuda",
     )
@@ -36,7 +38,14 @@ def batches(crops: Crops, settings: TrainSettings, steps_done: int, device: torc
         coming = pool.submit(next, stream, None)
         while (batch := coming.result()) is not None:
             coming = pool.submit(next, stream, None)
-            yield {name: tensor.to(device, non_blocking=True) for name, tensor in batch.items()}
+            batch = {name: tensor.to(device, non_blocking=True) for name, tensor in batch.items()}
+            yield batch | {name: batch[name] / 255 for name in _SHARES}
+
+
+def _pack(crops: list[Any]) -> Any:
+    return default_collate(
+        [crop | {name: cv2.convertScaleAbs(crop[name], alpha=255) for name in _SHARES} for crop in crops]
+    )
 
 
 def _loader_processes(settings: TrainSettings, device: torch.device) -> int:

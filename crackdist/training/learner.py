@@ -6,17 +6,16 @@ from collections import defaultdict
 
 import torch
 import torch.distributed as dist
-from timm.layers import convert_sync_batchnorm
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from crackdist.datasets.crops.stream import Crop
-from crackdist.models.base import CrackNetwork
-from crackdist.models.pointrend import PointRend
+from crackdist.models.base import CrackNetwork, PointNetwork
 from crackdist.training.crackformer_loss import CrackFormerLoss
 from crackdist.training.distributed import worker_count
 from crackdist.training.optimisers import build_optimisers, learning_rate
 from crackdist.training.pointrend_loss import PointRendLoss
+from crackdist.training.replay import Replayed, Step
 from crackdist.training.settings import Precision, TrainSettings
 
 
@@ -24,37 +23,46 @@ class Learner:
     def __init__(self, network: CrackNetwork, settings: TrainSettings, device: torch.device) -> None:
         self.settings, self.device = settings, device
         network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-        if device.type == "cuda":
-            torch.backends.cudnn.benchmark = True  # every crop has one size
-        self.averaged = copy.deepcopy(network).eval()
-        if device.type == "cuda" and worker_count() > 1:
-            # PyTorch's converter would drop the activation that timm keeps inside each norm layer.
-            network = convert_sync_batchnorm(network)
-        self.network = network
+        self.network, self.averaged = network, copy.deepcopy(network).eval()
+        self._states = _float_state(self.averaged), _float_state(network)
         self._loss = _build_loss(network, settings)
         if worker_count() > 1:
             # A 1×1 filter's two layouts are the same bytes under different strides.
             warnings.filterwarnings("ignore", "Grad strides do not match")
-            self._loss = DistributedDataParallel(self._loss, [device] if device.type == "cuda" else None)
+            device_ids = [device] if device.type == "cuda" else None
+            self._loss = DistributedDataParallel(self._loss, device_ids, broadcast_buffers=False)
         self._optimisers = build_optimisers(network, settings.optimiser)
+        self._rate = torch.zeros((), device=device)
         self._dtype = choose_dtype(settings.precision, device)
         self._scaler = torch.GradScaler(device.type, enabled=self._dtype == torch.float16)
+        is_alone_on_gpu = device.type == "cuda" and worker_count() == 1
+        can_replay = is_alone_on_gpu and not (self._scaler.is_enabled() or settings.compile)
+        self._step: Step = Replayed(self._learn) if can_replay else self._learn
 
     def step(self, batch: Crop, steps_done: int) -> dict[str, Tensor]:
         """Learn from this worker's part of a batch. Returns the whole batch's loss, part by part."""
+        self._rate.fill_(learning_rate(self.settings.optimiser, steps_done, self.settings.max_steps))
+        torch.backends.cudnn.benchmark = True  # every crop has one size, unlike the photos of validation
+        try:
+            parts = self._step(batch)
+        finally:
+            torch.backends.cudnn.benchmark = False
+        self._average(steps_done)
+        return parts
+
+    def _learn(self, batch: Crop) -> dict[str, Tensor]:
         self.network.zero_grad()
         with torch.autocast(self.device.type, self._dtype, enabled=self._dtype is not None):
             parts = self._loss(batch)
         self._scaler.scale(torch.stack(list(parts.values())).sum()).backward()
-        self._descend(learning_rate(self.settings.optimiser, steps_done, self.settings.max_steps))
-        self._average(steps_done)
+        self._descend()
         return {name: part.detach() for name, part in parts.items()}
 
-    def _descend(self, rate: float) -> None:
+    def _descend(self) -> None:
         for optimiser in self._optimisers:
             self._scaler.unscale_(optimiser)
             for group in optimiser.param_groups:
-                group["lr"] = rate
+                group["lr"] = self._rate
         if limit := self.settings.optimiser.max_gradient_norm:
             norm = nn.utils.get_total_norm([p.grad for p in self.network.parameters() if p.grad is not None])
             # After a float16 overflow, this spares the optimiser that has none: its gradients go to zero.
@@ -66,10 +74,10 @@ class Learner:
     @torch.no_grad()
     def _average(self, steps_done: int) -> None:
         decay = min(self.settings.average_decay, (1 + steps_done) / (10 + steps_done)) if steps_done else 0
-        torch._foreach_lerp_(_float_state(self.averaged), _float_state(self.network), 1 - decay)
+        torch._foreach_lerp_(*self._states, 1 - decay)
 
     def agree_on_average(self) -> None:
-        """CPU workers each keep their own norm statistics. The first worker's are the ones saved."""
+        """Workers each keep their own norm statistics. The first worker's are the ones saved."""
         if worker_count() > 1:
             for buffer in self.averaged.buffers():
                 dist.broadcast(buffer, 0)
@@ -113,7 +121,7 @@ def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype | No
 
 
 def _build_loss(network: CrackNetwork, settings: TrainSettings) -> nn.Module:
-    if isinstance(network, PointRend):
+    if isinstance(network, PointNetwork):
         if settings.compile:
             network.guide = torch.compile(network.guide)  # type: ignore[method-assign]
         return PointRendLoss(network, settings.pointrend_loss)

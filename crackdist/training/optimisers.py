@@ -1,5 +1,7 @@
 """Optimisers and the learning rate's schedule."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import torch
@@ -34,10 +36,13 @@ def learning_rate(settings: OptimiserSettings, steps_done: int, max_steps: int) 
 def build_optimisers(network: nn.Module, settings: OptimiserSettings) -> list[Optimizer]:
     """Each parameter belongs to one of them."""
     rate, decay = settings.learning_rate, settings.weight_decay
+    on_gpu = next(network.parameters()).is_cuda
     if settings.name == "sgd":
-        return [torch.optim.SGD(network.parameters(), rate, momentum=_MOMENTUM, weight_decay=decay)]
+        return [torch.optim.SGD(network.parameters(), rate, _MOMENTUM, weight_decay=decay, fused=on_gpu)]
     if settings.name == "adam":
-        return [torch.optim.Adam(network.parameters(), rate, weight_decay=decay)]
+        return [
+            torch.optim.Adam(network.parameters(), rate, weight_decay=decay, fused=True, capturable=on_gpu)
+        ]
     matrices, filters, others = [], [], []
     for parameter in network.parameters():
         if parameter.ndim <= 1:
@@ -47,7 +52,7 @@ def build_optimisers(network: nn.Module, settings: OptimiserSettings) -> list[Op
         else:
             filters.append(parameter)
     groups = [{"params": filters, "weight_decay": decay}, {"params": others, "weight_decay": 0.0}]
-    adamw = torch.optim.AdamW(groups, rate, betas=(0.9, 0.99), fused=True)
+    adamw = torch.optim.AdamW(groups, rate, betas=(0.9, 0.99), fused=True, capturable=on_gpu)
     return [adamw, Muon(matrices, {"lr": rate, "weight_decay": decay})] if matrices else [adamw]
 
 
@@ -60,25 +65,39 @@ class Muon(Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            for parameter in group["params"]:
-                if parameter.grad is None:
-                    continue
-                momentum = self.state[parameter].setdefault("momentum", torch.zeros_like(parameter))
-                momentum.lerp_(parameter.grad, 1 - _MOMENTUM)
-                update = orthogonalise(parameter.grad.lerp(momentum, _MOMENTUM).flatten(1))
-                parameter.mul_(1 - group["lr"] * group["weight_decay"])
-                size = 0.2 * max(update.shape) ** 0.5
-                parameter.sub_(update.reshape(parameter.shape), alpha=group["lr"] * size)
+            parameters = [parameter for parameter in group["params"] if parameter.grad is not None]
+            for parameter in parameters:
+                if "momentum" not in self.state[parameter]:
+                    self.state[parameter]["momentum"] = torch.zeros_like(parameter)
+            gradients = [parameter.grad for parameter in parameters]
+            momenta = [self.state[parameter]["momentum"] for parameter in parameters]
+            torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+            updates = _orthogonalised(torch._foreach_lerp(gradients, momenta, _MOMENTUM))
+            torch._foreach_mul_(updates, group["lr"])
+            torch._foreach_mul_(parameters, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_sub_(parameters, updates)
 
 
-def orthogonalise(matrix: Tensor) -> Tensor:
-    """The matrix with its singular values moved to about 1, by a Newton-Schulz iteration."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalise(matrix.T).T
-    matrix = matrix / (matrix.norm() + 1e-12)
+def _orthogonalised(directions: Sequence[Tensor]) -> list[Tensor]:
+    """Layers of one shape go through the iteration together."""
+    by_shape, updates = defaultdict(list), list(directions)
+    for index, direction in enumerate(directions):
+        by_shape[direction.shape].append(index)
+    for shape, indices in by_shape.items():
+        matrices = orthogonalise(torch.stack([directions[index] for index in indices]).flatten(2))
+        matrices = 0.2 * max(matrices.shape[1:]) ** 0.5 * matrices
+        for index, matrix in zip(indices, matrices, strict=True):
+            updates[index].copy_(matrix.reshape(shape))  # in the weights' own layout
+    return updates
+
+
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Each of (N, rows, columns) with its singular values moved to about 1, by a Newton-Schulz iteration."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalise(matrices.mT).mT
+    matrices = matrices / (torch.linalg.matrix_norm(matrices, keepdim=True) + 1e-12)
     for _ in range(_NEWTON_SCHULZ_STEPS):
-        gram = matrix @ matrix.T
-        matrix = torch.addmm(
-            matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445
-        )
-    return matrix
+        gram = matrices @ matrices.mT
+        polynomial = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        matrices = torch.baddbmm(matrices, polynomial, matrices, beta=3.4445)
+    return matrices

@@ -6,10 +6,9 @@ import torch
 from pydantic import ValidationError
 
 from crackdist.models.base import CrackNetwork
-from crackdist.models.crackformer import CrackFormerConfig
 from crackdist.models.files import ModelFile, ModelInfo, read_model
-from crackdist.models.networks import build_network, load_network, preset_info, save_network
-from crackdist.models.pointrend import PointRend, PointRendConfig
+from crackdist.models.networks import build_network, config_type, load_network, preset_info, save_network
+from crackdist.models.pointrend import PointRend
 from crackdist.training.recipes import explain
 from crackdist.training.settings import TrainSettings
 
@@ -34,8 +33,7 @@ def _seeded_network(info: ModelInfo, seed: int) -> CrackNetwork:
         try:
             return build_network(info)
         except ValidationError as error:
-            kind = PointRendConfig if info.architecture == "pointrend" else CrackFormerConfig
-            raise explain(error, kind, "network") from None
+            raise explain(error, config_type(info), "network") from None
 
 
 def _load_imagenet_weights(network: CrackNetwork, say: Callable[[str], None]) -> bool:

@@ -21,6 +21,7 @@ LOSSES = {
     "crackformer": lambda network: CrackFormerLoss(network, CrackFormerLossSettings()),
 }
 PRESETS = [
+    ("pointrend", "steady"),
     ("pointrend", "compact"),
     ("pointrend", "paper"),
     ("crackformer", "small"),

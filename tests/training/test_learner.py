@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from timm.layers import convert_sync_batchnorm
 
 from crackdist.models.networks import load_network, save_network
 from crackdist.training.learner import Learner, choose_dtype
@@ -98,13 +97,12 @@ def test_only_gpus_mix_precision_unasked(monkeypatch, native, dtype):
     assert choose_dtype("float32", torch.device("cuda")) is choose_dtype("auto", CPU) is None
 
 
-@pytest.mark.parametrize("model", ["pointrend", "crackformer"])
-def test_synchronised_norms_keep_the_networks_function_and_its_names(model):
-    learner, tiles = learner_of(model), drawn_batch()["rgb"]
-    synchronised = convert_sync_batchnorm(learner.network).eval()
-    assert not any(isinstance(module, torch.nn.BatchNorm2d) for module in synchronised.modules())
-    assert list(synchronised.state_dict()) == list(learner.averaged.state_dict())
-    torch.testing.assert_close(synchronised.guide(tiles)[0], learner.averaged.guide(tiles)[0])
+def test_cudnn_tries_out_kernels_for_crops_and_not_for_the_photos_of_validation():
+    learner, during = learner_of(), []
+    learner.network.fusion.register_forward_hook(lambda *_: during.append(torch.backends.cudnn.benchmark))
+    learner.step(drawn_batch(), 0)
+    assert during == [True]
+    assert not torch.backends.cudnn.benchmark
 
 
 def test_the_average_starts_at_the_weights_and_then_trails_them():

@@ -26,7 +26,7 @@ def test_orthogonalising_keeps_directions_and_evens_their_sizes(shape):
     left, sizes, right = torch.linalg.svd(
         torch.randn(shape, generator=torch.Generator().manual_seed(0)), False
     )
-    evened = left.T @ orthogonalise(left * torch.logspace(0, -2, len(sizes)) @ right) @ right.T
+    evened = left.T @ orthogonalise((left * torch.logspace(0, -2, len(sizes)) @ right)[None])[0] @ right.T
     assert 0.6 < evened.diag().min() <= evened.diag().max() < 1.25
     torch.testing.assert_close(evened, evened.diag().diag(), atol=1e-3, rtol=0)
 

@@ -1,5 +1,7 @@
 """Random changes of viewpoint, light and camera, and drawn additions, for one training crop."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -32,18 +34,14 @@ def cut_view(
     """A mirrored and turned square of RGB and its label (0 to 1). With no `zoom`, no pixel is resampled."""
     reach_px = side_px if zoom is None else int(side_px / zoom * 1.42) + 4
     patch = _cut_square(pixels, centre_xy, reach_px, side_px if zoom is None else int(side_px / zoom))
-    patch = np.ascontiguousarray(np.rot90(patch[:, :: rng.choice([-1, 1])], int(rng.integers(4))))
-    rgb, label = np.ascontiguousarray(patch[..., :3]), as_share(patch[..., 3])
-    if zoom is None:
-        return rgb, label
-    middle = (reach_px - 1) / 2
-    matrix = np.asarray(cv2.getRotationMatrix2D((middle, middle), rng.uniform(-45, 45), zoom), np.float64)
-    matrix[:, 2] += (side_px - reach_px) / 2
-    size = side_px, side_px
-    return (
-        np.asarray(cv2.warpAffine(rgb, matrix, size, flags=cv2.INTER_CUBIC), np.uint8),
-        np.asarray(cv2.warpAffine(label, matrix, size, flags=cv2.INTER_LINEAR), np.float32),
-    )
+    whole_pixels = patch.view(np.uint32)[:, :: rng.choice([-1, 1])]  # they move far faster than bytes
+    view: Any = np.ascontiguousarray(np.rot90(whole_pixels, int(rng.integers(4)))).view(np.uint8)
+    if zoom is not None:
+        middle = (reach_px - 1) / 2
+        matrix = np.asarray(cv2.getRotationMatrix2D((middle, middle), rng.uniform(-45, 45), zoom), np.float64)
+        matrix[:, 2] += (side_px - reach_px) / 2
+        view = cv2.warpAffine(view, matrix, (side_px, side_px), flags=cv2.INTER_CUBIC)
+    return np.asarray(cv2.cvtColor(view, cv2.COLOR_RGBA2RGB), np.uint8), as_share(cv2.extractChannel(view, 3))
 
 
 def _cut_square(
