@@ -37,6 +37,13 @@ _CURVE_COLUMNS = {
     "ois_2px": "OIS 2px",
     "ap_2px": "AP 2px",
 }
+_LABEL_COLUMNS = {"length_found": "Length found", "rows_per_crack": "Rows for each"}
+_ROW_COLUMNS = {
+    "rows_real": "All",
+    "widest_rows_real": "Widest tenth",
+    "severe_rows_real": "Severe at 0.1 mm/px",
+    "worst_row_real": "Each photo's worst",
+}
 
 
 def evaluate(
@@ -74,6 +81,9 @@ def evaluate(
             {"as inspect reports": result, **outputs},
         )
         print_table("Over all thresholds", _CURVE_COLUMNS, outputs)
+        print_table("Share that is real", _ROW_COLUMNS, {f"of {result['rows']} rows": result})
+        print_table("Labelled cracks", _LABEL_COLUMNS, {f"of {result['labelled_cracks']}": result})
+        print(f"\nMissed cracks: {result['missed_cracks']}. Doubtful pieces: {result['doubtful_rows']}.")
     print()
     if result["crack_free_photos"]:
         print(

@@ -13,6 +13,7 @@ from rich.progress import track
 
 from crackdist.datasets.labelled import LabelledPhoto
 from crackdist.errors import InputError
+from crackdist.evaluation.rows import PhotoRows, count_rows
 from crackdist.imaging.photo import Photo
 from crackdist.machine import usable_cores
 from crackdist.measure.cracks import MeasureSettings
@@ -80,7 +81,7 @@ def map_predictions(
 class PhotoCounts:
     outputs: dict[str, Counts]
     reported: Counts  # of the mask that `inspect` reports
-    crack_count: int | None  # None where `inspect` would refuse the mask as noise
+    rows: PhotoRows | None  # None where `inspect` would refuse the mask as noise
 
 
 def count_prediction(prediction: Prediction, model: ModelFile) -> tuple[PhotoCounts, NDArray[np.bool_]]:
@@ -95,4 +96,4 @@ def count_prediction(prediction: Prediction, model: ModelFile) -> tuple[PhotoCou
     except InputError:
         return PhotoCounts(outputs, outputs[FINAL], None), final >= threshold_level(threshold)
     reported = count_photo(measurement.mask * np.uint8(255), prediction.truth, threshold)
-    return PhotoCounts(outputs, reported, len(measurement.cracks)), measurement.mask
+    return PhotoCounts(outputs, reported, count_rows(measurement.cracks, prediction.truth)), measurement.mask

@@ -12,6 +12,7 @@ from crackdist.datasets.layouts.names import SPLITS
 from crackdist.errors import InputError
 from crackdist.evaluation.files import prepare_folder, write_evaluation
 from crackdist.evaluation.predictions import PhotoCounts, Prediction, count_prediction, map_predictions
+from crackdist.evaluation.rows import PhotoRows, row_scores
 from crackdist.metrics.counts import Counts
 from crackdist.metrics.overlay import draw_errors
 from crackdist.metrics.scores import curve_scores, mask_scores, score
@@ -28,6 +29,7 @@ WORST_PHOTO_COUNT = 8
 class _Totals:
     outputs: dict[str, Counts] = field(default_factory=dict)
     reported: Counts = field(default_factory=Counts)
+    rows: list[PhotoRows] = field(default_factory=list)
     photos: list[dict[str, Any]] = field(default_factory=list)
     worst: list[tuple[int, str, NDArray[np.uint8]]] = field(default_factory=list)
 
@@ -36,6 +38,8 @@ class _Totals:
             self.outputs[name] = self.outputs.get(name, Counts()) + output
         self.reported += counts.reported
         self.photos.append(row)
+        if counts.rows:
+            self.rows.append(counts.rows)
         if overlay is not None:
             self.worst.append((_wrong_px(row), row["path"], overlay))
             self.worst = sorted(self.worst, key=lambda photo: -photo[0])[:WORST_PHOTO_COUNT]
@@ -112,7 +116,7 @@ def _photo_row(prediction: Prediction, counts: PhotoCounts, threshold: float) ->
     return {
         "path": prediction.name,
         "crack_free": not prediction.truth.any(),
-        "crack_count": counts.crack_count,
+        "crack_count": len(counts.rows.rows) if counts.rows else None,
         "missed_centre_line_px": int(missed_px),
         "false_centre_line_px": int(false_px),
         **{name: scores[name] for name in ("dice", "cliou")},
@@ -137,6 +141,7 @@ def _summarise(
     return {
         "photos": len(photos),
         **_without_nan(mask_scores(totals.reported, threshold) | curve_scores(totals.outputs[FINAL])),
+        **_without_nan(row_scores(totals.rows)),
         "crack_free_photos": len(crack_free),
         "false_alarm_photos": sum(row["crack_count"] != 0 for row in crack_free),
         "outputs": {name: _without_nan(score(counts, threshold)) for name, counts in totals.outputs.items()},

@@ -6,6 +6,7 @@ import numpy as np
 
 from crackdist.measure.bridges import draw_bridges
 from crackdist.measure.ends import extend_ends
+from crackdist.measure.faint_links import draw_faint_links
 from crackdist.measure.groups import Flags
 from crackdist.measure.lines import steps_in
 from crackdist.measure.pieces import Pieces, find_pieces
@@ -22,13 +23,20 @@ class CentreLines:
     solid: Flags  # the framed mask with its bridges, and its small holes filled
 
 
-def find_centre_lines(mask: Flags, valid: Flags | None, max_gap_px: float) -> CentreLines | None:
-    """None where the mask has no line. Bridging repeats until it adds nothing, so its result is stable."""
+def find_centre_lines(
+    mask: Flags, valid: Flags | None, max_gap_px: float, faint: Flags | None = None
+) -> CentreLines | None:
+    """None where the mask has no line. Bridging repeats until it adds nothing, so its result is stable.
+
+    `faint` is the mask at a lower threshold, whose lines join the pieces.
+    """
     if valid is not None:
         mask = mask & valid
     if not mask.any():
         return None
     canvas = framed(mask)
+    if faint is not None and max_gap_px:
+        draw_faint_links(canvas, faint if valid is None else faint & valid)
     rounds_left = _BRIDGING_ROUNDS if max_gap_px else 0
     while True:
         pieces = find_pieces(canvas)

@@ -15,7 +15,9 @@ from crackdist.measure.lines import Lines
 from crackdist.measure.pieces import Pieces
 from crackdist.measure.rays import value_at
 from crackdist.measure.skeleton import Skeleton
+from crackdist.measure.traits import read_traits
 from crackdist.measure.widths import Widths, measure_widths
+from crackdist.models.files import ModelInfo, threshold_level
 
 MEASURING_VERSION = 1  # raise it whenever the same photo and mask would give other figures
 MIN_MEASURABLE_WIDTH_PX = 2.5  # below this the lens's blur decides the width
@@ -45,8 +47,9 @@ class MeasureSettings(BaseModel):
             return self
         return self.model_copy(update={"min_doubtful_length_px": min_doubtful_length_px})
 
-    def keeps(self, crack: "Crack") -> bool:
-        is_doubtful = crack.confidence is not None and crack.confidence < SURE_CONFIDENCE
+    def keeps(self, crack: "Crack", was_judged: bool = False) -> bool:
+        is_unsure = crack.confidence is not None and crack.confidence < SURE_CONFIDENCE
+        is_doubtful = crack.doubtful if was_judged else is_unsure
         return crack.length_px >= max(self.min_length_px, is_doubtful * (self.min_doubtful_length_px or 0))
 
 
@@ -78,12 +81,13 @@ class Crack:
     widest_xy_px: tuple[float, float]
     widest_normal_deg: float  # the direction across the crack there, counted as orientation_deg is
     doubtful: bool = False  # left to a person, and out of every total until then
+    traits: tuple[float, ...] = ()  # what a judge reads; none for a mask that no model made
 
 
 @dataclass
 class Measurement:
     cracks: list[Crack]  # by their topmost pixel, from the top of the photo down
-    mask: NDArray[np.bool_]  # exactly the cracks kept, with their bridged gaps
+    mask: NDArray[np.bool_]  # exactly the cracks that are not doubtful, with their bridged gaps
 
 
 def measure_cracks(
@@ -92,38 +96,63 @@ def measure_cracks(
     settings: MeasureSettings,
     probability: NDArray[np.uint8] | None = None,
     valid: NDArray[np.bool_] | None = None,
+    model: ModelInfo | None = None,
 ) -> Measurement:
     """Find the cracks in the mask and measure them in the photo.
 
     `probability` is the model's, with 255 for a sure crack; `valid` is False where the photo has no data.
+    With `probability`, `model` joins pieces and judges each crack, where its file says how.
     Raises InputError for a mask that is nearly all crack, or speckle.
     """
     if mask.shape != rgb.shape[:2]:
         raise InputError(
             f"The mask's height and width are {mask.shape}, but the photo's are {rgb.shape[:2]}."
         )
-    found = find_centre_lines(mask, valid, settings.max_gap_px)
+    found = find_centre_lines(mask, valid, settings.max_gap_px, _faint_mask(probability, model))
     if found is None:
         return Measurement([], np.zeros(mask.shape, bool))
     skeleton = found.skeleton
     # Following the photo can lengthen a line, but never by this much.
     mask_length_px = np.bincount(skeleton.piece, skeleton.lines.lengths_px)[skeleton.piece]
     skeleton = skeleton.only(mask_length_px >= max(0.7 * settings.min_length_px, 1))
-    cracks: dict[int, Crack] = {}
-    if len(skeleton.piece):
-        widths = measure_widths(rgb, valid, skeleton, found.solid)
-        cracks = _describe(skeleton, widths, found.pieces, probability)
-        cracks = {piece: crack for piece, crack in cracks.items() if settings.keeps(crack)}
-    return Measurement(list(cracks.values()), found.pieces.mask_of(list(cracks), mask.shape))
+    if not len(skeleton.piece):
+        return Measurement([], np.zeros(mask.shape, bool))
+    widths = measure_widths(rgb, valid, skeleton, found.solid)
+    crack_of = np.unique(skeleton.piece, return_inverse=True)[1][widths.lines.line_of]
+    figures = width_figures(widths, crack_of)
+    cracks = _describe(skeleton, widths, figures, crack_of, found.pieces, probability)
+    judge = None
+    if model and probability is not None:
+        judge, traits = (
+            model.judge,
+            read_traits(rgb, probability, skeleton.lines.xy, widths, figures, crack_of),
+        )
+        doubts = judge.doubts(traits) if judge else np.zeros(len(traits), bool)
+        for crack, own_traits, is_doubted in zip(
+            cracks.values(), traits.tolist(), doubts.tolist(), strict=True
+        ):
+            crack.traits, crack.doubtful = tuple(own_traits), is_doubted
+    cracks = {piece: crack for piece, crack in cracks.items() if settings.keeps(crack, judge is not None)}
+    listed = [piece for piece, crack in cracks.items() if not crack.doubtful]
+    return Measurement(list(cracks.values()), found.pieces.mask_of(listed, mask.shape))
+
+
+def _faint_mask(probability: NDArray[np.uint8] | None, model: ModelInfo | None) -> NDArray[np.bool_] | None:
+    if probability is None or model is None or model.link_threshold is None:
+        return None
+    return probability >= threshold_level(min(model.link_threshold, model.threshold))
 
 
 def _describe(
-    skeleton: Skeleton, widths: Widths, pieces: Pieces, probability: NDArray[np.uint8] | None
+    skeleton: Skeleton,
+    widths: Widths,
+    figures: WidthFigures,
+    crack_of: Indices,
+    pieces: Pieces,
+    probability: NDArray[np.uint8] | None,
 ) -> dict[int, Crack]:
     """The crack of each piece."""
     bounds = group_bounds(skeleton.piece)
-    crack_of = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))[widths.lines.line_of]
-    figures = width_figures(widths, crack_of)
     branches, branch_lengths_px = _branches(widths.lines, figures)
     lengths_px = np.add.reduceat(branch_lengths_px, bounds[:-1])
     orientations = orientations_deg(widths.lines, crack_of)

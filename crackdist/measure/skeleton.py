@@ -37,7 +37,7 @@ def trace_skeleton(solid: Flags, pieces: Pieces) -> Skeleton:
     rows, columns = np.divmod(pixels, solid.shape[1])
     xy = columns - 1 + 1j * (rows - 1)
     radius_px, piece = radii_px(solid, pixels), pieces.piece_at(pixels)
-    edges = _edges(thinned, pixels)
+    edges = neighbour_pairs(thinned, pixels)
     del thinned
     for _ in range(_PRUNING_ROUNDS):
         nodes, lines, degree = _trace(edges, xy, piece)
@@ -52,7 +52,7 @@ def trace_skeleton(solid: Flags, pieces: Pieces) -> Skeleton:
     return _merge_junctions(skeleton)
 
 
-def _edges(thinned: Flags, pixels: Indices) -> Indices:
+def neighbour_pairs(thinned: Flags, pixels: Indices) -> Indices:
     """(E, 2): neighbours among `pixels`, without the short cuts that would make tiny loops."""
     flat, stride = thinned.reshape(-1), thinned.shape[1]
     right, left, down = flat[pixels + 1], flat[pixels - 1], flat[pixels + stride]

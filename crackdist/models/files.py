@@ -15,6 +15,7 @@ from safetensors import SafetensorError
 
 from crackdist.errors import InputError
 from crackdist.hashing import short_hash
+from crackdist.models.judge import Judge
 from crackdist.storage import Location, PathLike
 
 FORMAT_VERSION = 2
@@ -48,6 +49,8 @@ class ModelInfo(BaseModel, frozen=True):
     interval: tuple[float, float] | None = None  # [α, β]: the probabilities that the point head re-decides
     min_doubtful_length_px: float = Field(default=0, ge=0)  # shorter cracks need a high confidence
     side_names: tuple[str, ...] = ()  # of the stored graphs' dense outputs
+    link_threshold: float | None = Field(default=None, gt=0, lt=1)  # lines this likely join a crack's pieces
+    judge: Judge | None = None
     terms: str = ""
     training: dict[str, Any] = {}
 
@@ -118,6 +121,8 @@ class ModelFile:
         settings = self.info.model_dump_json(
             include={"network", "tile_px", "halo_px", "threshold", "interval", "min_doubtful_length_px"}
         )
+        if self.info.judge or self.info.link_threshold:  # a file from before these keeps its fingerprint
+            settings += self.info.model_dump_json(include={"judge", "link_threshold"})
         return short_hash(f"{self.weights_digest}{settings}", 16)
 
 

@@ -25,6 +25,6 @@ def find_cracks(photo: Photo, source: Finder | NDArray[np.bool_], settings: Meas
     info, probability = source.model.info, source.probability(photo.rgb)
     mask = probability >= threshold_level(info.threshold)
     settings = settings.for_model(info.min_doubtful_length_px)
-    measurement = measure_cracks(photo.rgb, mask, settings, probability, photo.valid)
+    measurement = measure_cracks(photo.rgb, mask, settings, probability, photo.valid, info)
     measurement.cracks.sort(key=lambda crack: crack.doubtful)
     return measurement

@@ -13,18 +13,20 @@ from crackdist.datasets.crops.cache import CachedSet
 from crackdist.datasets.crops.stream import Crops
 from crackdist.datasets.labelled import LabelledSet
 from crackdist.errors import CrackdistError
-from crackdist.models.files import ModelFile, ModelInfo
+from crackdist.models.files import ModelFile, ModelInfo, read_model
 from crackdist.models.networks import load_network, save_network
 from crackdist.segment.loading import open_segmenter, prepare_model
+from crackdist.segment.segmenter import Segmenter
 from crackdist.segment.torch_backend import network_segmenter
 from crackdist.storage import Location
 from crackdist.training.batches import batches
 from crackdist.training.curves import Curves, open_curves
-from crackdist.training.distributed import is_first_worker
+from crackdist.training.distributed import gather, is_first_worker
 from crackdist.training.folder import Notes, RunFolder
+from crackdist.training.judging import fit_judge, gather_examples
 from crackdist.training.learner import Learner
 from crackdist.training.optimisers import learning_rate
-from crackdist.training.photos import cache_split, with_false_alarms
+from crackdist.training.photos import cache_split, hold_out, with_false_alarms
 from crackdist.training.recipes import full_recipe
 from crackdist.training.records import Progress, Scored
 from crackdist.training.settings import TrainSettings
@@ -72,7 +74,7 @@ class _Run:
         self.saved_at = time.monotonic()
 
     def run(self, report: Report) -> Progress:
-        crops, val = self._prepare_photos()
+        crops, unseen, val = self._prepare_photos()
         with contextlib.ExitStack() as stack:
             if is_first_worker():
                 self.curves = stack.enter_context(
@@ -81,19 +83,42 @@ class _Run:
             self._learn(crops, val, report)
             if self.progress.scored_step < self.progress.step:
                 self._validate(val)
+            if self.settings.judge.refit:
+                self._fit_judge(unseen)
             self._save()
         report(self.progress)
         return self.progress
 
-    def _prepare_photos(self) -> tuple[Crops, list[CachedSet]]:
+    def _prepare_photos(self) -> tuple[Crops, list[CachedSet], list[CachedSet]]:
+        """The crops to learn from; the photos that they leave out, for the judge; and those to score on."""
         job, settings = self.job, self.settings
-        train = [cache_split(each.name, each.train, job.cache_owner) for each in job.sets]
-        val = [cache_split(each.name, each.val, job.cache_owner) for each in job.sets]
+        train, unseen, val = [], [], []
+        for each in job.sets:
+            trained, held = hold_out(each.train, settings.held_out)
+            train.append(cache_split(each.name, trained, job.cache_owner))
+            val.append(cache_split(each.name, each.val, job.cache_owner))
+            held_photos = cache_split(each.name, held, job.cache_owner).photos
+            unseen.append(CachedSet(each.name, val[-1].photos + held_photos))
         if settings.start_from and settings.crops.hard_share:
-            prepared = prepare_model(job.start, "cuda" if self.learner.device.type == "cuda" else "cpu")
-            segmenter = open_segmenter(prepared, torch.get_num_threads())
+            segmenter = self._open(job.start)
             train = [with_false_alarms(each, segmenter) for each in train]
-        return Crops(train, settings.crops, settings.seed), scored_sets(val, settings)
+        return Crops(train, settings.crops, settings.seed), unseen, scored_sets(val, settings)
+
+    def _open(self, model: ModelFile) -> Segmenter:
+        prepared = prepare_model(model, "cuda" if self.learner.device.type == "cuda" else "cpu")
+        return open_segmenter(prepared, torch.get_num_threads())
+
+    def _fit_judge(self, unseen: list[CachedSet]) -> None:
+        """For the model that was kept. Until now, its file has had the starting model's judge."""
+        folder, settings = self.job.folder, self.settings.judge
+        gather(None)  # the first worker has written the file once all are here
+        model = read_model(folder.model)
+        examples = gather_examples(
+            network_segmenter(load_network(model).to(self.learner.device), model.info), unseen, settings.zooms
+        )
+        if is_first_worker():
+            judge = fit_judge(examples, self.job.start.info.judge, settings.min_belief)
+            folder.model.write_bytes(model.with_info(judge=judge).data)
 
     def _learn(self, crops: Crops, val: list[CachedSet], report: Report) -> None:
         settings, progress = self.settings, self.progress
@@ -136,7 +161,9 @@ class _Run:
     def _validate(self, val: list[CachedSet]) -> None:
         settings, progress = self.settings, self.progress
         self.learner.agree_on_average()
-        result = validate(network_segmenter(self.learner.averaged, self.info), val, settings.objective)
+        result = validate(
+            network_segmenter(self.learner.averaged, self.info), val, settings.objective, settings.threshold
+        )
         scored = Scored(
             step=progress.step,
             score=result.scores[settings.objective],
@@ -174,6 +201,7 @@ def _describe(job: Job) -> ModelInfo:
         update={
             "terms": start.terms if settings.terms in start.terms else terms,
             "interval": settings.interval or start.interval,
+            "link_threshold": settings.link_threshold,
             "training": start.training | {"data": data},
         }
     )

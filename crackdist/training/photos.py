@@ -3,6 +3,9 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import compress
+from operator import not_
+from pathlib import PurePosixPath
 
 from crackdist.datasets.crops.cache import CachedSet, cache_photos
 from crackdist.datasets.labelled import LabelledPhoto, LabelledSet, find_labelled_set
@@ -27,6 +30,18 @@ def find_sets(data: Data, out: Location, crack_value: str | None, open_test: boo
             f"{out} is inside the data, where its pictures would pass for photos. Choose another --out."
         )
     return [find_labelled_set(folder, crack_value, open_test=open_test) for folder in folders]
+
+
+def hold_out(
+    photos: list[LabelledPhoto], patterns: Sequence[str]
+) -> tuple[list[LabelledPhoto], list[LabelledPhoto]]:
+    """The photos whose paths end in none of the patterns, and the others."""
+    is_held = [any(map(PurePosixPath(photo.name).match, patterns)) for photo in photos]
+    if photos and all(is_held):
+        raise InputError(
+            f"held_out matches every training photo of a set, such as {photos[0].name}. Narrow it."
+        )
+    return list(compress(photos, map(not_, is_held))), list(compress(photos, is_held))
 
 
 def digest(sets: Sequence[LabelledSet], describe: Callable[[LabelledPhoto], str]) -> str:

@@ -92,6 +92,11 @@ class Identity(Record):
     ) -> None:
         """Copying a folder changes its files' dates, which must not stop a run that is under way."""
         before, now = flatten(earlier.recipe), flatten(self.recipe)
+        # A setting that the earlier release lacked is no change while it has its default.
+        before = (
+            dict(item for item in flatten(full_recipe(TrainSettings())).items() if item in now.items())
+            | before
+        )
         changes = [
             f"{name} was {before.get(name)}, and is now {now.get(name)}"
             for name in before | now

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 from crackdist.datasets.crops.stream import CropSettings
 from crackdist.models.files import Architecture
 from crackdist.training.crackformer_loss import CrackFormerLossSettings
+from crackdist.training.judging import JudgeSettings
 from crackdist.training.optimisers import OptimiserSettings
 from crackdist.training.pointrend_loss import PointRendLossSettings
 
@@ -24,6 +25,9 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False,
     start_from: str | None = None  # a model file to fine-tune
     imagenet_weights: bool = True  # for point rendering's front end, where there is no `start_from`
     crack_value: str | None = None
+    held_out: tuple[
+        str, ...
+    ] = ()  # patterns such as pier7_*: training photos that only the judge learns from
     max_steps: int = Field(default=4000, ge=1)
     batch_size: int = Field(default=8, ge=1, le=4096)  # over all workers
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -35,7 +39,10 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False,
     compile: bool = False
     loader_processes: int | None = Field(default=None, ge=0, le=64)  # for each worker
     interval: tuple[Probability, Probability] | None = None
+    threshold: float | None = Field(default=None, gt=0, lt=1)  # by default the best on val
+    link_threshold: float | None = Field(default=0.15, gt=0, lt=1)  # lines this likely join a crack's pieces
     terms: str = ""
+    judge: JudgeSettings = JudgeSettings()
     optimiser: OptimiserSettings = OptimiserSettings()
     crops: CropSettings = CropSettings()
     pointrend_loss: PointRendLossSettings = PointRendLossSettings()

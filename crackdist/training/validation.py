@@ -37,8 +37,13 @@ def scored_sets(val: list[CachedSet], settings: TrainSettings) -> list[CachedSet
     return with_cracks
 
 
-def validate(segmenter: Segmenter, sets: list[CachedSet], objective: Objective) -> Validation:
-    """Every worker calls this, counts its own photos, and gets the same scores."""
+def validate(
+    segmenter: Segmenter, sets: list[CachedSet], objective: Objective, threshold: float | None = None
+) -> Validation:
+    """Every worker calls this, counts its own photos, and gets the same scores.
+
+    They are those at `threshold`, or else at the best one.
+    """
     photos = own_share([(index, photo) for index, each in enumerate(sets) for photo in each.photos])
     with_cracks = [photo for _, photo in photos if photo.crack_px and is_first_worker()]
     sampled = with_cracks[:: max(len(with_cracks) // SAMPLE_COUNT, 1)][:SAMPLE_COUNT]
@@ -46,12 +51,12 @@ def validate(segmenter: Segmenter, sets: list[CachedSet], objective: Objective) 
     for index, photo in photos:
         rgb, truth = photo.read()
         levels = segmenter.probability(rgb)
-        cliou_thresholds = _CLIOU_THRESHOLDS if objective == "cliou" else ()
+        cliou_thresholds = (threshold or _CLIOU_THRESHOLDS) if objective == "cliou" else ()
         counts[index] += count_photo(levels, truth, cliou_thresholds, with_mba=objective == "mba")
         if any(photo is each for each in sampled):
             kept.append((photo, levels))
     totals = [sum(of_set, Counts.zero()) for of_set in zip(*gather(counts), strict=True)]
-    threshold = choose_threshold(totals, objective)
+    threshold = threshold or choose_threshold(totals, objective)
     return Validation(
         threshold,
         _mean_scores([score(each, threshold) for each in totals]),

@@ -66,7 +66,7 @@ def test_a_transparent_border_is_no_false_alarm(tmp_path):
     (labelled,) = find_labelled_set(tmp_path).train
     outputs = {"final": 255 - rgba[..., 3]}  # a model that takes the whole border for a crack
     counts, mask = count_prediction(Prediction("a.png", *labelled.decode(), outputs), read_model())
-    assert counts.crack_count == 0 and not mask.any()
+    assert not counts.rows.rows and not mask.any()
 
 
 def test_crack_free_photos_alone_have_null_scores(tmp_path, dark_line_model):

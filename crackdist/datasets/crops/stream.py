@@ -25,6 +25,8 @@ class CropSettings(BaseModel, frozen=True, extra="forbid"):
     )  # of the others, those on the starting model's false alarms
     # Centre-line labels say nothing of width: pixels this near to one go unscored. 0 takes them literally.
     centre_line_tolerance_px: int = Field(default=0, ge=0)
+    # Folder names of sets painted with one wide pen: only the middle of such a stroke is surely crack.
+    loosely_labelled: tuple[str, ...] = ()
     set_weights: dict[str, PositiveFloat] = {}  # by folder name; by default the root of each set's area
     augment: AugmentSettings = AugmentSettings()
 
@@ -51,29 +53,31 @@ class Crops:
     def __getitem__(self, index: int) -> Crop:
         rng = np.random.default_rng([self._seed, index])
         settings = self._settings
-        rgb, label, is_centre_line = self._view(rng, settings.crack_share)
+        rgb, label, set_index = self._view(rng, settings.crack_share)
         if rng.random() < settings.augment.overlay_share:
-            other_rgb, other_label, may_hide_cracks = self._view(rng, crack_share=0)
-            if not (other_label.any() or may_hide_cracks):
+            other_rgb, other_label, other_index = self._view(rng, crack_share=0)
+            if not (other_label.any() or self._is_centre_line[other_index]):  # those leave faint cracks out
                 rgb = overlay(rng, rgb, other_rgb)
         weight = np.ones_like(label)
-        if is_centre_line and settings.centre_line_tolerance_px:
+        if self._is_centre_line[set_index] and settings.centre_line_tolerance_px:
             label, weight = _tolerate_width(label, settings.centre_line_tolerance_px)
+        elif self._sets[set_index].name in settings.loosely_labelled:
+            label, weight = _trust_middle(label)
         rgb, label = restyle(rng, rgb, label, settings.augment)
-        centre_line = thin_framed(framed(label > 0.5))[1:-1, 1:-1]
+        centre_line = _centre_line(label)
         return Crop(
             rgb=rgb, label=label, weight=weight, centre_line=centre_line, seed=int(rng.integers(2**31))
         )
 
-    def _view(self, rng: Random, crack_share: float) -> tuple[NDArray[np.uint8], Floats, bool]:
-        """Pixels, their label, and whether that is a centre line."""
+    def _view(self, rng: Random, crack_share: float) -> tuple[NDArray[np.uint8], Floats, int]:
+        """Pixels, their label, and the index of their set."""
         side_px = self._settings.side_px
         set_index = int(rng.choice(len(self._sets), p=self._set_odds))
         is_centre_line = self._is_centre_line[set_index]
         photo, centre_xy = self._choose_place(rng, set_index, crack_share)
         zoom = self._choose_zoom(rng, photo, is_centre_line)
         centre_xy = centre_xy + rng.uniform(-0.35, 0.35, 2) * side_px / (zoom or 1)
-        return *cut_view(rng, photo.pixels(), centre_xy, side_px, zoom), is_centre_line
+        return *cut_view(rng, photo.pixels(), centre_xy, side_px, zoom), set_index
 
     def _choose_place(
         self, rng: Random, set_index: int, crack_share: float
@@ -110,6 +114,17 @@ def _set_weights(sets: list[CachedSet], settings: CropSettings) -> list[float]:
 
 def _odds(weights: Any) -> NDArray[np.float64]:
     return np.asarray(weights) / np.sum(weights)
+
+
+def _centre_line(label: Floats) -> NDArray[np.bool_]:
+    return thin_framed(framed(label > 0.5))[1:-1, 1:-1]
+
+
+def _trust_middle(label: Floats) -> tuple[Floats, Floats]:
+    """Crack within 2 px of the stroke's middle, unscored in the rest of it."""
+    distance_px = cv2.distanceTransform((~_centre_line(label)).view(np.uint8), cv2.DIST_L2, 3)
+    crack = (distance_px <= 2) & (label > 0.5)
+    return crack.astype(np.float32), (crack | (label < 0.5)).astype(np.float32)
 
 
 def _tolerate_width(label: Floats, tolerance_px: int) -> tuple[Floats, Floats]:
