@@ -13,12 +13,11 @@ from crackdist.execution.isolation import IsolatedProcess
 from crackdist.execution.job import Batch, Job
 from crackdist.execution.worker import Outcome, Worker
 from crackdist.machine import free_memory_bytes, usable_cores
-from crackdist.segment.devices import Device
+from crackdist.segment.devices import GPU_MEMORY_PER_WORKER_BYTES, Device
+from crackdist.storage import in_threads
 
 WORKER_MEMORY_BYTES = {"cpu": 2**30, "cuda": 5 * 2**29}
 WORTH_STARTING_SECONDS = 300  # of work, for the 15 s that Ray takes to start, or the minutes of a new node
-_GPU_MEMORY_PER_WORKER_BYTES = 2 * 2**30
-_MOST_WORKERS_PER_GPU = 16
 
 
 class Engine(Protocol):
@@ -35,8 +34,8 @@ def local_worker_count(device: Device, gpus: int = 1) -> int:
     if device == "cuda":
         import torch
 
-        per_gpu = torch.cuda.get_device_properties(0).total_memory // _GPU_MEMORY_PER_WORKER_BYTES
-        count = min(count, gpus * min(per_gpu, _MOST_WORKERS_PER_GPU))
+        free_bytes, _ = torch.cuda.mem_get_info(0)
+        count = min(count, gpus * (free_bytes // GPU_MEMORY_PER_WORKER_BYTES))
     return max(count, 1)
 
 
@@ -87,5 +86,4 @@ class InProcess:
             finally:
                 with taking:
                     waiting.clear()
-                for worker in workers:
-                    worker.close()
+                in_threads(Worker.close, workers)  # a process is slow to let go of a GPU

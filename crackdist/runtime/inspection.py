@@ -20,12 +20,14 @@ from crackdist.execution.engines import WORTH_STARTING_SECONDS, local_worker_cou
 from crackdist.execution.job import Batch, Job, estimate_core_seconds
 from crackdist.execution.worker import Outcome, Worker
 from crackdist.runtime.startup import cluster_capacity
-from crackdist.segment.devices import Device, resolve_device
+from crackdist.segment.devices import GPU_MEMORY_PER_WORKER_BYTES, Device, resolve_device
 from crackdist.storage.s3 import endpoint_variables
 
 _MOST_BLOCKS = 5000  # each costs the driver a few milliseconds before any work starts
 _MOST_SETBACKS = 3  # rounds that end in an error, or finish no batch
-_MOST_WORKERS_PER_REMOTE_GPU = 8  # the card's memory is unknown to the driver; these fit in 16 GB
+# The driver cannot ask a remote card for its memory, but Ray names its type. Others count as the smallest.
+_CARD_GIB = {"L4": 22, "A10G": 22, "A100": 38, "L40S": 44, "H100": 78, "H200": 138, "B200": 178}
+_SMALLEST_CARD_GIB = 16
 _LONGEST_SILENCE_S = 6 * 3600  # Ray's 30 minutes are too few for a huge photo, or for a lack of spot nodes
 
 
@@ -155,7 +157,7 @@ def size_pool(
         )
     cpus, gpus = max(capacity["CPU"], 1), capacity["GPU"] if device != "cpu" else 0
     if gpus:
-        per_gpu = max(1, min(int(cpus // gpus), _MOST_WORKERS_PER_REMOTE_GPU))
+        per_gpu = max(1, min(int(cpus // gpus), _workers_that_fit_a_card(present)))
         most, ready = gpus * per_gpu, max(present.get("GPU", 0), 1) * per_gpu
     else:
         most, ready = cpus, max(present.get("CPU", 0), 1)
@@ -164,6 +166,12 @@ def size_pool(
     if not gpus:
         return _share("cpu", count, 1, cpus, 0)
     return _share("cuda", count, 1, cpus, min(gpus, max(present.get("GPU", 0), math.ceil(count / per_gpu))))
+
+
+def _workers_that_fit_a_card(present: dict[str, float]) -> int:
+    types = [name.partition(":")[2] for name in present if name.startswith("accelerator_type:")]
+    card_gib = min((_CARD_GIB.get(each, _SMALLEST_CARD_GIB) for each in types), default=_SMALLEST_CARD_GIB)
+    return card_gib * 2**30 // GPU_MEMORY_PER_WORKER_BYTES
 
 
 def _share(device: Device, count: int, threads: int, cpus: float, gpus: float) -> RayEngine:

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 from crackdist.errors import InputError
-from crackdist.install import INSTALL_TRAIN_EXTRA, has_train_extra, require_train_extra
+from crackdist.install import INSTALL_TRAIN_EXTRA, has_train_extra
 from crackdist.models.files import ModelFile
-from crackdist.segment.backend import Backend
-from crackdist.segment.devices import Device
+from crackdist.segment.devices import Device, resolve_device
 from crackdist.segment.segmenter import Segmenter
 
 
@@ -43,18 +42,16 @@ def _export_now(
 
 
 def open_segmenter(prepared: PreparedModel, threads: int) -> Segmenter:
-    backend: Backend
     if prepared.device == "cpu":
         from crackdist.segment.onnx_backend import OnnxBackend
 
-        backend = OnnxBackend(prepared.graphs, threads)
-    else:
-        require_train_extra("Running on a GPU")
-        import torch
+        return Segmenter(OnnxBackend(prepared.graphs, threads), prepared.model.info, prepared.side_names)
+    resolve_device("cuda")  # on a cluster, no one has tried this worker's card yet
+    import torch
 
-        from crackdist.models.networks import load_network
-        from crackdist.segment.torch_backend import TorchBackend
+    from crackdist.models.networks import load_network
+    from crackdist.segment.torch_backend import torch_segmenter
 
-        torch.set_num_threads(threads)
-        backend = TorchBackend(load_network(prepared.model), torch.device("cuda"), bool(prepared.side_names))
-    return Segmenter(backend, prepared.model.info, prepared.side_names)
+    torch.set_num_threads(threads)
+    network = load_network(prepared.model)
+    return torch_segmenter(network, prepared.model.info, torch.device("cuda"), prepared.side_names)

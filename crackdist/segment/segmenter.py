@@ -1,27 +1,26 @@
 """A photo of any size to its crack probabilities, as uint8 levels (255 is a sure crack)."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from crackdist.errors import CrackdistError
-from crackdist.models.files import (
-    ModelInfo,
-    threshold_level,
-)
-from crackdist.segment.backend import Backend, BatchTooLarge
-from crackdist.segment.tiles import Tile, plan_tiles
+from crackdist.models.files import ModelInfo, threshold_level
+from crackdist.segment.arrays import HOST, Array, Arrays
+from crackdist.segment.backend import POINTS_PER_TILE, Backend, OnDevice, is_out_of_memory
+from crackdist.segment.tiles import Band, Tile, group_bands, plan_tiles
 
 Levels = NDArray[np.uint8]
 FINAL = "final"
-_POINTS_PER_TILE = 65_536  # rendered at a time, so that a tile full of doubt takes no more memory
+_BAND_PX = 2**27 // 3  # on the device at a time: a camera's whole photo, or a part of a mosaic
 
 
 class Segmenter:
+    """Cuts, chooses points and stitches where the back end keeps its arrays."""
+
     def __init__(self, backend: Backend, info: ModelInfo, side_names: tuple[str, ...] = ()) -> None:
         self.info = info
-        self._backend = backend
+        self.backend = backend
+        self._arrays: Arrays = backend.arrays if isinstance(backend, OnDevice) else HOST
         self._side_names = side_names
 
     def probability(self, rgb: NDArray[np.uint8], guidance: Levels | None = None) -> Levels:
@@ -39,51 +38,66 @@ class Segmenter:
         self, rgb: NDArray[np.uint8], side_names: tuple[str, ...], guidance: Levels | None
     ) -> dict[str, Levels]:
         size_hw = rgb.shape[0], rgb.shape[1]
-        maps = {name: np.empty(size_hw, np.uint8) for name in (*side_names, FINAL)}
+        maps = {name: np.zeros(size_hw, np.uint8) for name in (*side_names, FINAL)}
         tiles = plan_tiles(size_hw, self.info.tile_px, self.info.halo_px)
         tile_area_px = tiles[0].rows.stop * tiles[0].columns.stop
-        while tiles:
-            batch = tiles[: max(1, self._backend.max_batch_px // tile_area_px)]
-            try:
-                self._fill(maps, rgb, batch, guidance)
-                del tiles[: len(batch)]
-            except BatchTooLarge:
-                if len(batch) == 1:
+        for band in group_bands(tiles, _BAND_PX):
+            count = min(max(self.backend.max_batch_px // tile_area_px, 1), len(band.tiles))
+            while fault := self._try_band(band, count, list(maps.values()), rgb, guidance):
+                if count == 1:
                     raise CrackdistError(
-                        "The GPU has no memory for even one tile. Free it, or use fewer --workers."
-                    ) from None
-                self._backend.max_batch_px = len(batch) // 2 * tile_area_px
+                        f"The GPU has no memory for even one tile. Free it, or use fewer --workers. ({fault})"
+                    )
+                count //= 2
+                self.backend.max_batch_px = count * tile_area_px
         return maps
 
-    def _fill(
-        self, maps: dict[str, Levels], rgb: NDArray[np.uint8], batch: list[Tile], guidance: Levels | None
-    ) -> None:
-        levels, features = self._backend.guide([tile.cut(rgb) for tile in batch])
-        *sides, final = maps.values()
-        for tile, tile_levels in zip(batch, levels, strict=True):
-            for side, side_levels in zip(sides, tile_levels, strict=False):
-                side[tile.core] = side_levels[tile.core_in_tile]
-            final[tile.core] = tile_levels[-1][tile.core_in_tile] if guidance is None else guidance[tile.core]
+    def _try_band(
+        self, band: Band, tiles_per_batch: int, maps: list[Levels], rgb: Levels, guidance: Levels | None
+    ) -> str | None:
+        """The fault, if memory ran out. By the return, all that the attempt held is free again."""
+        arrays, rows = self._arrays, slice(band.rows.start, band.rows.stop)
+        try:
+            pixels = arrays.upload(rgb[rows])
+            guiding = None if guidance is None else arrays.upload(guidance[rows])
+            canvases = [arrays.canvas(each[rows]) for each in maps]
+            for start in range(0, len(band.tiles), tiles_per_batch):
+                self._fill(canvases, pixels, band.tiles[start : start + tiles_per_batch], guiding)
+            for canvas, each in zip(canvases, maps, strict=True):
+                arrays.download(canvas[band.rows.core_in_tile], each[band.rows.core])
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            return str(error).partition(". ")[0].splitlines()[0]
+        return None
+
+    def _fill(self, canvases: list[Array], rgb: Array, batch: list[Tile], guidance: Array | None) -> None:
+        levels, features = self.backend.guide([tile.cut(rgb, self._arrays) for tile in batch])
+        *sides, final = canvases
+        for index, side in enumerate(sides):
+            _paste(side, batch, levels[:, index])
+        planes = levels[:, -1]
+        if guidance is not None:
+            for tile, plane in zip(batch, planes, strict=True):
+                plane[tile.core_in_tile] = guidance[tile.core]
         if self.info.interval:
-            self._render(final, batch, features, self.info.interval)
+            self._render(planes, batch, features, self.info.interval)
+        _paste(final, batch, planes)
 
     def _render(
-        self, final: Levels, batch: list[Tile], features: list[Any], interval: tuple[float, float]
+        self, planes: Array, batch: list[Tile], features: list[Array], interval: tuple[float, float]
     ) -> None:
-        """Re-decide the pixels in [α, β], and only those. A batch with none skips the transformer."""
+        """Re-decide the cores' pixels in [α, β], and only those. A batch with none skips the point head."""
         low, high = map(threshold_level, interval)
-        found = []
-        for index, tile in enumerate(batch):
-            core = final[tile.core]
-            y, x = np.divmod(np.flatnonzero((core >= low) & (core <= high)), core.shape[1])
-            found.append(
-                np.stack([np.full_like(y, index), y + tile.core[0].start, x + tile.core[1].start], 1)
-            )
-        points_nyx = np.concatenate(found)
-        origins_nyx = np.array([(0, tile.rows.start, tile.columns.start) for tile in batch])
-        step = _POINTS_PER_TILE * len(batch)
+        for tile, plane in zip(batch, planes, strict=True):
+            tile.clear_halo(plane)  # level 0 is in no interval
+        points_nyx = self._arrays.find((planes >= low) & (planes <= high))
+        step = POINTS_PER_TILE * len(batch)
         for start in range(0, len(points_nyx), step):
             points = points_nyx[start : start + step]
-            final[points[:, 1], points[:, 2]] = self._backend.render(
-                points - origins_nyx[points[:, 0]], features
-            )
+            planes[points[:, 0], points[:, 1], points[:, 2]] = self.backend.render(points, features)
+
+
+def _paste(canvas: Array, batch: list[Tile], planes: Array) -> None:
+    for tile, plane in zip(batch, planes, strict=True):
+        canvas[tile.core] = plane[tile.core_in_tile]

@@ -1,13 +1,10 @@
 """Cutting a photo into overlapping tiles. The tiler knows no model."""
 
 from dataclasses import dataclass
-from itertools import pairwise, product
-
-import cv2
-import numpy as np
-from numpy.typing import NDArray
+from itertools import groupby, pairwise, product
 
 from crackdist.models.files import MIN_TILE_PX, TILE_MULTIPLE_PX
+from crackdist.segment.arrays import HOST, Array, Arrays
 
 
 @dataclass(frozen=True)
@@ -21,6 +18,10 @@ class Span:
     @property
     def core_in_tile(self) -> slice:
         return slice(self.core.start - self.start, self.core.stop - self.start)
+
+    def counted_from(self, origin: int) -> "Span":
+        core = slice(self.core.start - origin, self.core.stop - origin)
+        return Span(self.start - origin, self.stop - origin, core)
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,24 @@ class Tile:
     def core_in_tile(self) -> tuple[slice, slice]:
         return self.rows.core_in_tile, self.columns.core_in_tile
 
-    def cut(self, rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    def cut(self, rgb: Array, arrays: Arrays = HOST) -> Array:
         """Real pixels, and a mirror image of them for the last few past the photo's edge."""
         pixels = rgb[self.rows.start : self.rows.stop, self.columns.start : self.columns.stop]
         below = max(0, self.rows.stop - rgb.shape[0])
         beside = max(0, self.columns.stop - rgb.shape[1])
-        return np.asarray(cv2.copyMakeBorder(pixels, 0, below, 0, beside, cv2.BORDER_REFLECT_101))
+        return arrays.mirror(pixels, below, beside)
+
+    def clear_halo(self, plane: Array) -> None:
+        rows, columns = self.core_in_tile
+        plane[: rows.start] = plane[rows.stop :] = plane[:, : columns.start] = plane[:, columns.stop :] = 0
+
+
+@dataclass(frozen=True)
+class Band:
+    """Whole rows of tiles, which count their rows from the band's start."""
+
+    rows: Span
+    tiles: list[Tile]
 
 
 def plan_tiles(size_hw: tuple[int, int], tile_px: int, halo_px: int) -> list[Tile]:
@@ -51,6 +64,22 @@ def plan_tiles(size_hw: tuple[int, int], tile_px: int, halo_px: int) -> list[Til
     """
     rows, columns = (_plan_spans(length_px, tile_px, halo_px) for length_px in size_hw)
     return [Tile(*spans) for spans in product(rows, columns)]
+
+
+def group_bands(tiles: list[Tile], most_px: int) -> list[Band]:
+    """Each reads at most `most_px` pixels, or a single row of tiles."""
+    groups: list[list[Tile]] = []
+    for rows, row in groupby(tiles, lambda tile: tile.rows):
+        if not groups or (rows.stop - groups[-1][0].rows.start) * tiles[-1].columns.stop > most_px:
+            groups.append([])
+        groups[-1].extend(row)
+    return [_as_band(group) for group in groups]
+
+
+def _as_band(tiles: list[Tile]) -> Band:
+    first, last = tiles[0].rows, tiles[-1].rows
+    rows = Span(first.start, last.stop, slice(first.core.start, last.core.stop))
+    return Band(rows, [Tile(tile.rows.counted_from(first.start), tile.columns) for tile in tiles])
 
 
 def _plan_spans(length_px: int, tile_px: int, halo_px: int) -> list[Span]:

@@ -120,6 +120,13 @@ def test_the_pool_fits_the_cluster(photos, workers, device, capacity, present, e
     assert (pool.device, pool.workers, pool.cpus_each, pool.gpus_each) == expected
 
 
+@pytest.mark.parametrize(("cards", "workers"), [(["H100"], 48), (["H100", "L4"], 22), (["H100", "New"], 16)])
+def test_workers_follow_the_cores_as_far_as_the_smallest_card_has_room(cards, workers):
+    capacity = {"CPU": 48, "GPU": 2}
+    present = capacity | {f"accelerator_type:{card}": 1 for card in cards}
+    assert size_pool(large_photos(100), None, "cuda", capacity, present).workers == workers
+
+
 def test_what_would_hang_or_be_lost_is_refused(tmp_path):
     with pytest.raises(crackdist.InputError, match="no GPU"):
         size_pool(large_photos(1), None, "cuda", {"CPU": 2, "GPU": 0}, {"CPU": 2})
