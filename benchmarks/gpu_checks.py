@@ -1,120 +1,94 @@
-"""Every GPU check in one command, without Ray: agreement with the CPU, a training run and throughput.
+"""Every GPU check in one command, without Ray, in under 100 seconds.
 
-    python -m benchmarks.gpu_checks [PHOTO...]
+    python -m benchmarks.gpu_checks [PHOTO...] [--model FILE] [--parts agreement,throughput,training,decoding]
 
-With no photos it draws one of 24 MP. It exits with 1 if a check fails. `--rehearse` runs the same
-steps on the CPU at a small size; that tests this script, and says nothing about a GPU.
+Photos are mirrored out to 24 MP; with none, one is drawn. Each check has a process of its own, so a fault
+or a hang ends that check alone. It exits with 1 if any fails. `--rehearse` runs the same steps on the CPU
+at a small size; that tests this script, and says nothing about a GPU.
 """
 
 import argparse
-import importlib.util
+import contextlib
+import os
+import signal
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
-import cv2
-import numpy as np
-import torch
-
-import crackdist
-from benchmarks.timing import copy_photos, cpu_name, refuse_mixed_sizes, time_usual_stack
+from benchmarks.full_size import as_camera_jpeg, at_full_size
+from benchmarks.timing import cpu_name
 from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.imaging.decode import decode_photo
 from crackdist.machine import usable_cores
-from crackdist.masks.files import encode_mask
-from crackdist.models.files import ModelFile, read_model
-from crackdist.models.networks import load_network
-from crackdist.segment.devices import resolve_device
-from crackdist.segment.loading import open_segmenter, prepare_model
-from crackdist.segment.segmenter import Segmenter
-from crackdist.segment.torch_backend import TorchBackend
 
-MIN_MASK_IOU = 0.98
-MIN_TRAINED_DICE = 0.6  # on drawn cracks, which any working training run learns at once
-MIN_PHOTOS_PER_SECOND = 20
-MIN_SPEED_UP = 4
+# The checks of a stage run together, so those that are timed stand alone. A stage may take its weight's
+# share of the time that is left.
+STAGES = [
+    (38, {"agreement": ["masks", "memory"], "training": ["train_pointrend", "train_crackformer"]}),
+    (42, {"throughput": ["survey"]}),
+    (11, {"throughput": ["network"]}),
+    (9, {"decoding": ["decoding"]}),
+]
+PARTS = ("agreement", "throughput", "training", "decoding")
 
 
-def check(name: str, value: float, least: float) -> bool:
-    print(f"{'ok  ' if value >= least else 'FAIL'} {name}: {value:.3f} (at least {least})", flush=True)
-    return value >= least
+def run_stage(checks: list[str], arguments: list[str], limit_s: float) -> list[str]:
+    """The checks that failed."""
+    start, failed = time.monotonic(), []
+    command = [sys.executable, "-u", "-m", "benchmarks.on_the_card", *arguments]
+    runs = {name: subprocess.Popen([*command, name], start_new_session=True) for name in checks}
+    try:
+        for name, run in runs.items():
+            try:
+                status = run.wait(max(start + limit_s - time.monotonic(), 0))
+            except subprocess.TimeoutExpired:
+                print(f"FAIL {name}: not finished after {limit_s:.0f} s", flush=True)
+                status = 1
+            if status:
+                failed.append(name)
+    finally:
+        for run in runs.values():
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(run.pid, signal.SIGKILL)
+            run.wait()
+    print(f"     ({', '.join(checks)}: {time.monotonic() - start:.0f} s)", flush=True)
+    return failed
 
 
-def write_drawn(path: Path, size_wh: tuple[int, int], seed: int) -> np.ndarray:
-    rgb, mask = draw_photo(size_wh, seed)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    cv2.imwrite(str(path), rgb[..., ::-1])
-    return mask
-
-
-def check_agreement(name: str, model: ModelFile, photo: Path, device: str) -> bool:
-    rgb = decode_photo(photo.read_bytes(), photo.name).rgb
-    on_cpu = open_segmenter(prepare_model(model, "cpu"), torch.get_num_threads())
-    in_half = Segmenter(TorchBackend(load_network(model), torch.device(device), half=True), model.info)
-    first, second = (each.to_mask(each.probability(rgb)) for each in (on_cpu, in_half))
-    iou = (first & second).sum() / max((first | second).sum(), 1)
-    return check(f"{name}: IoU of the half-precision and ONNX Runtime masks", iou, MIN_MASK_IOU)
-
-
-def check_training(scratch: Path, device: str, rehearse: bool) -> list[bool]:
-    data = scratch / "labelled"
-    for seed, split in enumerate(["train"] * 12 + ["val"] * 2):
-        mask = write_drawn(data / split / f"images/{seed}.jpg", (128, 128) if rehearse else (640, 512), seed)
-        (data / split / "masks").mkdir(exist_ok=True)
-        (data / split / f"masks/{seed}.png").write_bytes(encode_mask(mask))
-    recipe = {"imagenet_weights": False, "objective": "dice", "max_steps": 600}
-    if rehearse:
-        recipe |= {"max_steps": 200, "batch_size": 2, "crops": {"side_px": 64}}
-    passed = []
-    for model in ("pointrend", "crackformer"):
-        result = crackdist.train(data, scratch / model, model, config=recipe, workers=1, device=device)
-        passed.append(check(f"{model}: Dice after training", result.best.scores["dice"], MIN_TRAINED_DICE))
-        passed.append(check_agreement(model, read_model(result.model), data / "val/images/12.jpg", device))
-    return passed
-
-
-def check_throughput(photos: list[Path], scratch: Path, device: str, rehearse: bool) -> list[bool]:
-    counts, seconds = (2, 200) if rehearse else (64, 464), []
-    for count in counts:
-        survey = copy_photos(photos, scratch / f"survey-{count}", count)
-        summary = crackdist.inspect(survey, scratch / f"out-{count}", device=device)
-        if summary.counts.ok != count:
-            raise SystemExit(summary.failures[0].error)
-        seconds.append(summary.throughput.seconds)
-    rate = (counts[1] - counts[0]) / (seconds[1] - seconds[0])
-    passed = [check("photos a second, steady state", rate, MIN_PHOTOS_PER_SECOND)]
-    if rehearse or not importlib.util.find_spec("monai"):
-        print("The usual stack was not timed: that needs a GPU and the benchmarks extra.")
-        return passed
-    crackdist.inspect(copy_photos(photos, scratch / "one", 1), scratch / "masks", save_masks=True)
-    (mask,) = (scratch / "masks/masks").iterdir()
-    usual_s = time_usual_stack("cuda", photos[0], mask, usable_cores()).seconds
-    return [*passed, check("times the usual stack in half precision", rate * usual_s, MIN_SPEED_UP)]
-
-
-def run_checks(photos: list[Path], scratch: Path, rehearse: bool) -> bool:
-    device = resolve_device("cpu" if rehearse else "cuda")
-    print("A rehearsal on the CPU" if rehearse else torch.cuda.get_device_name())
-    print(f"{usable_cores()} cores of {cpu_name()}")
-    if not photos:
-        photos = [scratch / "drawn.jpg"]
-        write_drawn(photos[0], (256, 192) if rehearse else (6000, 4000), seed=0)
-    refuse_mixed_sizes(photos)
-    passed = [check_agreement("bundled", read_model(), photos[0], device)]
-    return all(
-        passed
-        + check_training(scratch, device, rehearse)
-        + check_throughput(photos, scratch, device, rehearse)
-    )
+def run_checks(options: argparse.Namespace, scratch: Path) -> list[str]:
+    deadline = time.monotonic() + options.limit_s
+    print(f"{usable_cores()} cores of {cpu_name()}", flush=True)
+    photos = [decode_photo(path.read_bytes(), path.name).rgb for path in options.photos]
+    for number, rgb in enumerate(
+        photos or [draw_photo((384, 256) if options.rehearse else (1500, 1000), seed=0)[0]]
+    ):
+        sized = rgb[:256, :384].copy() if options.rehearse else at_full_size(rgb)
+        (scratch / f"{number}.jpg").write_bytes(as_camera_jpeg(sized))
+    arguments = [str(scratch), "cpu" if options.rehearse else "cuda", options.model]
+    stages = [
+        (weight, checks)
+        for weight, parts in STAGES
+        if (checks := [name for part in options.parts for name in parts.get(part, [])])
+    ]
+    failed = []
+    for index, (weight, checks) in enumerate(stages):
+        share = weight / sum(each for each, _ in stages[index:])
+        failed += run_stage(checks, arguments, share * (deadline - time.monotonic()))
+    return failed
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path, nargs="*")
+    parser.add_argument("--model", default="bundled")
+    parser.add_argument("--parts", type=lambda text: text.split(","), default=PARTS)
+    parser.add_argument("--limit-s", type=float, default=95)
     parser.add_argument("--rehearse", action="store_true")
     options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"There is no part {unknown.pop()!r}. Choose from {', '.join(PARTS)}.")
     with tempfile.TemporaryDirectory() as folder:
-        try:
-            sys.exit(0 if run_checks(options.photos, Path(folder), options.rehearse) else 1)
-        except crackdist.CrackdistError as error:
-            sys.exit(f"error: {error}")
+        failures = run_checks(options, Path(folder))
+    sys.exit(f"Failed: {', '.join(failures)}" if failures else 0)
