@@ -116,14 +116,16 @@ class Checks:
         rate = (len(steady) - 1) / (steady[-1] - steady[0])
         times, busy, driver_s, card_bytes = np.array(samples).T
         publishing_s = max(seconds - summary.throughput.seconds, 0)
+        size_mb = np.mean([len(each) for each in self.jpegs]) / 1e6
         say(
-            f"{count} files of {np.mean([len(each) for each in self.jpegs]) / 1e6:.1f} MB, {workers} workers: "
+            f"{count} files of {size_mb:.1f} MB, {workers} workers: "
             f"{seconds:.1f} s, with the first photo at {written[0] - start:.1f} s, the last at "
             f"{written[-1] - start:.1f} s and {publishing_s:.1f} s of publishing"
         )
         driver_cores = np.ptp(np.interp([steady[0], steady[-1]], times, driver_s)) / np.ptp(steady)
         say(
-            f"cores {np.interp(steady, times, busy).mean():.0f}% busy, the driver on {driver_cores:.2f} of one; "
+            f"cores {np.interp(steady, times, busy).mean():.0f}% busy, "
+            f"the driver on {driver_cores:.2f} of one; "
             f"{card_bytes.max() / (workers + 1) / MIB:.0f} MiB of the card a process; "
             f"maps of {statistics.mean(each.st_size for each in maps) / 1e3:.0f} kB"
         )

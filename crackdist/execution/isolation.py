@@ -38,6 +38,9 @@ class IsolatedProcess:
             "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
             "OMP_NUM_THREADS": "1",  # the libraries that gain from threads are told how many to use
             "OPENBLAS_NUM_THREADS": "1",
+            # glibc then keeps a photo's freed arrays for the next: fresh pages cost 0.1 s at 24 MP.
+            "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+            "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
         }
         self._process: Any = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
