@@ -19,6 +19,7 @@ BYTES_PER_PIXEL = 18  # at the peak of decoding, segmenting or measuring
 _TOO_SMALL_TO_MATTER_BYTES = 64 * 2**20
 _HEADROOM_BYTES = 256 * 2**20
 _PATIENCE_S = 10.0  # for memory that no worker holds
+_LOCK_POLL_S = 0.005  # beside a GPU, dozens of photos a second come here, and a core idles while one waits
 
 
 class NotEnoughMemory(Exception):
@@ -33,7 +34,7 @@ def claim_memory(pid: int, need_bytes: int) -> Iterator[None]:
         return
     folder = claims_folder()
     # Waiting with the lock held keeps a stream of smaller photos from starving a large one.
-    with filelock.FileLock(folder / "lock"):
+    with filelock.FileLock(folder / "lock").acquire(poll_interval=_LOCK_POLL_S):
         _wait_for(need_bytes, folder)
         started, used_bytes = _start_and_use(pid)
         claim = folder / f"{pid}-{started}-{used_bytes + need_bytes}"
