@@ -121,13 +121,14 @@ def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype | No
 
 
 def _build_loss(network: CrackNetwork, settings: TrainSettings) -> nn.Module:
-    if isinstance(network, PointNetwork):
-        if settings.compile:
-            network.guide = torch.compile(network.guide)  # type: ignore[method-assign]
-        return PointRendLoss(network, settings.pointrend_loss)
+    loss = (
+        PointRendLoss(network, settings.pointrend_loss)
+        if isinstance(network, PointNetwork)
+        else CrackFormerLoss(network, settings.crackformer_loss)
+    )
     if settings.compile:
-        network.side_logits = torch.compile(network.side_logits)  # type: ignore[method-assign]
-    return CrackFormerLoss(network, settings.crackformer_loss)
+        loss.compile()
+    return loss
 
 
 def _float_state(network: nn.Module) -> list[Tensor]:
