@@ -1,5 +1,6 @@
 """A network's inference steps as modules from uint8 to uint8. CUDA runs them; the CPU runs their export."""
 
+import copy
 import io
 import warnings
 
@@ -8,7 +9,9 @@ from torch import Tensor, nn
 
 from crackdist.models.base import CrackNetwork, PointNetwork
 from crackdist.models.files import ModelFile, find_model, read_model
+from crackdist.models.folding import fold_for_inference
 from crackdist.models.networks import load_network
+from crackdist.models.steady import Steady
 from crackdist.storage import Location, PathLike
 
 
@@ -45,6 +48,8 @@ class RenderGraph(nn.Module):
 
 def export_graphs(network: CrackNetwork, side_outputs: bool = False) -> dict[str, bytes]:
     """ONNX graphs for one tile of any size: `guide`, and `render` where the network has a point head."""
+    if isinstance(network, Steady):  # the exporter cannot fold a normalisation of two convolutions
+        fold_for_inference(network := copy.deepcopy(network))
     guide = GuideGraph(network, side_outputs).eval()
     tile = torch.zeros(1, 96, 128, 3, dtype=torch.uint8)
     with torch.no_grad():

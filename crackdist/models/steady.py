@@ -15,6 +15,7 @@ from crackdist.models.turning import TURNS, TurningConv, TurningNorm, turning_bl
 CELL_PX = 4
 MAP_STRIDE_PX = 2
 _BLACK_LEVEL = 4  # added before the logarithm, which would stretch the noise of shadows without end
+_MIDDLE_LEVEL = 128  # whose logarithm is 0, where half precision is finest
 _ROUGHNESS_FLOOR = 0.006  # under a grey level: flat paint must not be stretched into texture
 _QUARTERS = (0, 3, 1, 2)  # the turn that answers for each quarter of a cell, in reading order
 
@@ -32,25 +33,34 @@ PRESET = SteadyConfig(
 )
 
 
-def _log_light(levels: Tensor, count: int = 1) -> Tensor:
-    """Of the sum of `count` channels. It is 0 at middle grey, where half precision is finest."""
-    return torch.log((levels + count * _BLACK_LEVEL) * (1 / (count * 128)))
-
-
 def _mean_around(values: Tensor, cells: int) -> Tensor:
     return F.avg_pool2d(values, cells, stride=1, padding=cells // 2, count_include_pad=False)
 
 
+def _cell_means(rows: Tensor, channels: int = 1) -> Tensor:
+    """(N, channels, H / 4, W / 4) from (N, H / 4, 4, W × channels). Pooling layers take thrice as long."""
+    count, height = rows.shape[:2]
+    mixing = torch.eye(channels, device=rows.device).repeat(CELL_PX, 1) / CELL_PX**2
+    means = rows.sum(2).reshape(-1, CELL_PX * channels) @ mixing
+    return means.reshape(count, height, -1, channels).permute(0, 3, 1, 2)
+
+
 def read_light(tiles: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Log grey (N, 1, H, W); then by cell, the gain that evens out roughness, and five ratios."""
-    red, green, blue = (plane.float() for plane in tiles.permute(0, 3, 1, 2).split(1, dim=1))
-    grey = _log_light(red + green + blue, count=3)
-    cells = F.avg_pool2d(grey, CELL_PX)
-    grain = (grey - F.interpolate(cells, scale_factor=CELL_PX)).abs()
-    roughness = _mean_around(F.avg_pool2d(grain, 2 * CELL_PX), 5) + _ROUGHNESS_FLOOR
+    count, height, width, _ = tiles.shape
+    levels = tiles.float().reshape(count, -1, CELL_PX, width * 3)
+    # Sixteen pixels to a row of the product, since a CPU works on that many at once.
+    mixing = torch.eye(16, device=tiles.device).repeat_interleave(3, dim=0, output_size=48) / (
+        3 * _MIDDLE_LEVEL
+    )
+    black = mixing.new_full((16,), _BLACK_LEVEL / _MIDDLE_LEVEL)
+    grey = torch.addmm(black, levels.reshape(-1, 48), mixing).log().reshape(count, -1, CELL_PX, width)
+    cells = _cell_means(grey)
+    grain = (grey - F.interpolate(cells, scale_factor=(1, CELL_PX)).transpose(1, 2)).abs()
+    roughness = _mean_around(F.avg_pool2d(_cell_means(grain), 2), 5) + _ROUGHNESS_FLOOR
     roughness = F.interpolate(roughness, scale_factor=2)
     gain = 0.5 / roughness
-    red, green, blue = (_log_light(F.avg_pool2d(plane, CELL_PX)) for plane in (red, green, blue))
+    red, green, blue = ((_cell_means(levels, 3) + _BLACK_LEVEL) / _MIDDLE_LEVEL).log().split(1, dim=1)
     tones = torch.cat([2 * cells, 6 * (red - blue), 12 * green - 6 * (red + blue)], dim=1)
     surroundings = F.interpolate(_mean_around(F.avg_pool2d(tones, 8), 5), scale_factor=8, mode="bilinear")
     ratios = [
@@ -58,7 +68,7 @@ def read_light(tiles: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         torch.log(roughness / 0.03),
         tones - surroundings,
     ]
-    return grey, gain, torch.cat(ratios, dim=1)
+    return grey.reshape(count, 1, height, width), gain, torch.cat(ratios, dim=1)
 
 
 class _Residual(nn.Module):
