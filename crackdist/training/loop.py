@@ -15,6 +15,7 @@ from crackdist.datasets.labelled import LabelledSet
 from crackdist.errors import CrackdistError
 from crackdist.models.files import ModelFile, ModelInfo, read_model
 from crackdist.models.networks import load_network, save_network
+from crackdist.models.steady import Steady
 from crackdist.segment.loading import open_segmenter, prepare_model
 from crackdist.segment.segmenter import Segmenter
 from crackdist.segment.torch_backend import network_segmenter
@@ -27,12 +28,14 @@ from crackdist.training.judging import fit_judge, gather_examples
 from crackdist.training.learner import Learner
 from crackdist.training.optimisers import learning_rate
 from crackdist.training.photos import cache_split, hold_out, with_false_alarms
+from crackdist.training.quantising import quantised
 from crackdist.training.recipes import full_recipe
 from crackdist.training.records import Progress, Scored
 from crackdist.training.settings import TrainSettings
 from crackdist.training.validation import scored_sets, validate
 
 Report = Callable[[Progress], None]
+_CALIBRATION_CROPS = 64  # enough to show each layer's range
 _LOG_EVERY_STEPS = 10  # reading a loss makes the CPU wait for the GPU
 
 
@@ -85,6 +88,8 @@ class _Run:
                 self._validate(val)
             if self.settings.judge.refit:
                 self._fit_judge(unseen)
+            if is_first_worker() and isinstance(self.learner.network, Steady):
+                self._quantise(crops)
             self._save()
         report(self.progress)
         return self.progress
@@ -119,6 +124,10 @@ class _Run:
         if is_first_worker():
             judge = fit_judge(examples, self.job.start.info.judge, settings.min_belief)
             folder.model.write_bytes(model.with_info(judge=judge).data)
+
+    def _quantise(self, crops: Crops) -> None:
+        model = quantised(read_model(self.job.folder.model), [crops[index]["rgb"] for index in range(_CALIBRATION_CROPS)])
+        self.job.folder.model.write_bytes(model.data)
 
     def _learn(self, crops: Crops, val: list[CachedSet], report: Report) -> None:
         settings, progress = self.settings, self.progress
