@@ -12,6 +12,7 @@ from crackdist.pipeline.severity import SeverityScheme
 from crackdist.store.results import SUMMARY_FILE
 from crackdist.store.rows import cause_in_words, is_poor
 from crackdist.store.schemas import Row
+from crackdist.store.settings import as_options
 from crackdist.store.summary import Summary
 from crackdist.store.views import is_upper_bound
 from crackdist.wording import counted, some
@@ -65,14 +66,25 @@ def method_facts(photos: list[Row], summary: Summary, scheme: SeverityScheme) ->
         ("Scale from", _tally(Counter(photo["scale_source"] or "no scale" for photo in ok))),
         ("Masks from", _tally(Counter(photo["mask_source"] for photo in ok))),
         ("Other files left out", _tally(summary.skipped_by_suffix, "file")),
+        (
+            "Folders left out",
+            _examples(f"{name} ({what})" for name, what in summary.left_out_folders.items()),
+        ),
     ]
     return [(label, value) for label, value in facts if value]
 
 
-def setting_facts(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def setting_facts(summary: Summary) -> list[tuple[str, str]]:
+    if not summary.cameras_differ:
+        return list(_flattened(summary.settings))
+    scales = [(camera, as_options(options)) for camera, options in summary.camera_scales.items()]
+    return [*_flattened(summary.settings | {"scale": None}), *scales]
+
+
+def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for name, value in settings.items():
         if isinstance(value, dict):
-            yield from setting_facts(value, f"{prefix}{name}.")
+            yield from _flattened(value, f"{prefix}{name}.")
         elif isinstance(value, bool):
             yield prefix + name, "yes" if value else "no"
         elif value is not None:

@@ -143,7 +143,7 @@ def _page_data(
         "scheme": {**scheme.model_dump(), "statistic_name": STATISTIC_NAMES[scheme.statistic]},
         "notes": [note._asdict() for note in notes_for(photos, cracks, summary, scheme)],
         "method": method_facts(photos, summary, scheme),
-        "settings": list(setting_facts(summary.settings)),
+        "settings": setting_facts(summary),
         "unreadable_folders": list(summary.unreadable_folders.items()),
         "faults": {
             cause: {"name": cause_in_words(cause), "advice": advice}

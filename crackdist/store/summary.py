@@ -97,6 +97,12 @@ class Summary(BaseModel):
     stale_masks: list[str] = []
 
     @property
+    def cameras_differ(self) -> bool:
+        """Then the scale in `settings` and `remembered` is only the one that was given last."""
+        scales = list(self.camera_scales.values())
+        return any(each != scales[0] for each in scales)
+
+    @property
     def exit_status(self) -> int:
         uninspected = any(failure.new or failure.will_retry for failure in self.failures)
         return (

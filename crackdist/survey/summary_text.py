@@ -39,11 +39,12 @@ def _this_run(summary: Summary) -> Iterator[str]:
         yield f"The grade changed for {counted(counts.grades_changed, 'photo')} inspected before."
     if counts.pruned:
         yield f"Moved {counted(counts.pruned, 'photo')} that left the source to the history."
-    if summary.remembered:
-        yield f"Kept from earlier runs: {as_options(summary.remembered)} (--forget drops one)."
-    scales = {camera: as_options(options) for camera, options in summary.camera_scales.items()}
-    if len(set(scales.values())) > 1:
-        yield from _listed("Scales by camera", (f"{camera}: {options}" for camera, options in scales.items()))
+    by_camera = summary.camera_scales if summary.cameras_differ else {}
+    listed = {name for options in by_camera.values() for name in options}
+    if kept := {name: value for name, value in summary.remembered.items() if name not in listed}:
+        yield f"Kept from earlier runs: {as_options(kept)} (--forget drops one)."
+    scales = (f"{camera}: {as_options(options)}" for camera, options in by_camera.items())
+    yield from _listed("Scales by camera", scales)
     if summary.scale_remark:
         yield summary.scale_remark
 

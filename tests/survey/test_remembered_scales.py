@@ -33,7 +33,7 @@ def write_shot(path, seed, model, focal_length_mm):
     Image.open(io.BytesIO(drawn(seed)[0])).save(path, exif=exif)
 
 
-def test_each_camera_keeps_its_own_value(tmp_path):
+def test_each_camera_keeps_its_own_value(tmp_path, page_data):
     photos, out = make_survey(tmp_path / "photos", ["a.jpg"]), tmp_path / "out"
     crackdist.inspect(photos, out, mm_per_px=0.1)
     (photos / "b.jpg").write_bytes(drawn(1)[0])
@@ -49,7 +49,12 @@ def test_each_camera_keeps_its_own_value(tmp_path):
     assert scales(out) == expected and (summary.counts.grades_changed, summary.exit_status) == (1, 0)
     assert "went only to 128×96 px" in summary_text(summary)
 
-    for mm_per_px, status in [(None, 0), (0.1, 0), (0.2, 0), (0.3, 3)]:  # the last could mean either
+    told = summary_text(crackdist.inspect(photos, out))
+    assert "256×192 px: --mm-per-px 0.1" in told and "Kept from" not in told
+    stated = dict(page_data(out / "report/index.html")["settings"])
+    assert stated["256×192 px"] == "--mm-per-px 0.1" and "scale.mm_per_px" not in stated
+
+    for mm_per_px, status in [(0.1, 0), (0.2, 0), (0.3, 3)]:  # the last could mean either
         assert crackdist.inspect(photos, out, mm_per_px=mm_per_px).exit_status == status
         assert scales(out) == expected
     crackdist.inspect(photos, out, mm_per_px=0.3, forget="mm-per-px")
