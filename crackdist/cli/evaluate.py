@@ -50,7 +50,10 @@ def evaluate(
     data: Annotated[str, typer.Option(metavar="DIR", help="A labelled folder, local or s3://.")],
     model: Model = None,
     split: Annotated[
-        str, typer.Option(metavar="test|val|train|all", help="A folder without splits is all test.")
+        str,
+        typer.Option(
+            metavar="test|val|train|all", help="Without splits, test is all that was not trained on."
+        ),
     ] = "test",
     out: Annotated[
         str | None,

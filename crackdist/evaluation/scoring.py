@@ -63,7 +63,7 @@ def evaluate(
     model_file = read_model(model)
     _check_guidance(guidance, model_file)
     labelled = find_labelled_set(data, crack_value, open_test=split in ("test", "all"))
-    split, photos = _choose_photos(labelled, split)
+    split, photos = _choose_photos(labelled, split, model_file)
     folder = None if out is None else prepare_folder(out, Location.parse(data), labelled)
     threshold = model_file.info.threshold
 
@@ -97,17 +97,30 @@ def _check_guidance(guidance: str, model: ModelFile) -> None:
         raise InputError(f"{model.name} renders no points, so nothing can guide it. Leave --guidance out.")
 
 
-def _choose_photos(labelled: LabelledSet, split: str) -> tuple[str, list[LabelledPhoto]]:
+def _choose_photos(labelled: LabelledSet, split: str, model: ModelFile) -> tuple[str, list[LabelledPhoto]]:
     if split not in (*SPLITS, "all"):
         raise InputError(f"There is no split {split!r}. Choose train, val, test or all.")
     if split == "test" and not labelled.has_splits:
-        split = "all"
+        split = "val" if _was_trained_on(labelled.name, model.info.training) else "all"
+        if split == "val":
+            labelled.notes.append(
+                f"the model was trained on a folder named {labelled.name}, so only its held-out photos are "
+                "scored; if this is another folder, add --split all"
+            )
     photos = {
         photo.name: photo for name in SPLITS if split in (name, "all") for photo in labelled.split(name)
     }
     if not photos:
         raise InputError(f"{labelled.name} has no photos in {split}. Choose another --split, or all.")
     return split, sorted(photos.values(), key=lambda photo: photo.name)
+
+
+def _was_trained_on(name: str, training: dict[str, Any]) -> bool:
+    """Or was fine-tuned from a model that was."""
+    origin = training.get("started_from")
+    return any(each["name"] == name for each in training.get("data", ())) or (
+        isinstance(origin, dict) and _was_trained_on(name, origin["training"])
+    )
 
 
 def _photo_row(prediction: Prediction, counts: PhotoCounts, threshold: float) -> dict[str, Any]:

@@ -81,6 +81,17 @@ def test_crack_free_photos_alone_have_null_scores(tmp_path, dark_line_model):
     assert "False alarms: 0 of 2" in run("--data", tmp_path / "crack-free", "--model", dark_line_model)
 
 
+def test_a_model_is_not_scored_on_its_own_training_photos_by_default(tmp_path, dark_line_model):
+    write_pairs(tmp_path / "deck", {f"images/{name}.png": f"masks/{name}.png" for name in "abc"})
+    parent = {"training": {"started_from": "imagenet", "data": [{"name": "deck"}]}}
+    model = read_model(dark_line_model).with_info(training={"started_from": parent, "data": []})
+    (tmp_path / "tuned.safetensors").write_bytes(model.data)
+    held_out = [photo.name for photo in find_labelled_set(tmp_path / "deck").val]
+    result = crackdist.evaluate(tmp_path / "deck", tmp_path / "tuned.safetensors")
+    assert (result["split"], [photo["path"] for photo in result["per_photo"]]) == ("val", held_out)
+    assert crackdist.evaluate(tmp_path / "deck", dark_line_model)["photos"] == 3
+
+
 def test_without_out_it_prints_tables_and_writes_nothing(tmp_path, dark_line_model, monkeypatch):
     monkeypatch.chdir(write_set(tmp_path))
     before = sorted(tmp_path.rglob("*"))
