@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from crackdist.errors import InputError
-from crackdist.measure.cracks import Crack
+from crackdist.measure.cracks import MIN_MEASURABLE_WIDTH_PX, Crack
 
 GRADES = ("none", "low", "moderate", "severe", "undetermined")
 # Measured over less of its length than this, a crack may well be wider where the photo said nothing.
@@ -59,6 +59,7 @@ class Grade(NamedTuple):
 
 # Above every low photo, but below those with a real finding: a doubt must not head the list.
 _NOT_KNOWN_SOUND = Grade("undetermined", 1.0)
+_MAY_BE_SEVERE_RANK = 2.001
 
 _NUMBER = r"(\d+(?:[.,]\d+)?|\.\d+)\s*(?:mm)?"
 _COMMA_SEPARATED = re.compile(r"([\d.]+)\s*(?:mm)?\s*,\s*([\d.]+)\s*(?:mm)?")
@@ -93,6 +94,8 @@ def grade(crack: Crack, mm_per_px: float | None, scheme: SeverityScheme) -> Grad
     if mm_per_px is None:
         return None
     rank = _rank(getattr(crack, f"{scheme.statistic}_width_px") * mm_per_px, scheme)
+    if _is_only_traced(crack):
+        return Grade("undetermined", max(rank, _MAY_BE_SEVERE_RANK))
     is_bound = crack.below_resolution or crack.width_source == "mask"
     grades = [_bounded(rank) if is_bound else _certain(rank)]
     if crack.width_source == "mixed" and crack.measured_share < _MIN_MEASURED_SHARE:
@@ -122,8 +125,14 @@ def is_too_coarse(mm_per_px: float, scheme: SeverityScheme) -> bool:
 
 
 def of_poor_photo(found: Grade) -> Grade:
-    """Something worse may have gone unseen."""
+    """Something worse may have gone unseen, or read too narrow."""
     return found if found.name == "severe" else Grade("undetermined", max(found.rank, _NOT_KNOWN_SOUND.rank))
+
+
+def _is_only_traced(crack: Crack) -> bool:
+    """A supplied centre line, where the photo shows no dark line, sets no bound on the width."""
+    is_supplied = crack.confidence is None
+    return is_supplied and crack.width_source == "mask" and crack.mean_width_px < MIN_MEASURABLE_WIDTH_PX
 
 
 def _rank(width_mm: float, scheme: SeverityScheme) -> float:

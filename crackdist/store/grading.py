@@ -21,7 +21,7 @@ from crackdist.store.fingerprints import fingerprint
 from crackdist.store.rows import TOO_COARSE, is_poor
 from crackdist.store.schemas import JOURNAL, Row
 
-GRADING_VERSION = 1  # raise it when the same pixel figures and scale would give other rows
+GRADING_VERSION = 2  # raise it when the same pixel figures and scale would give other rows
 _CRACK_FIGURES = ("length", "mean_width", "p95_width", "max_width", "area")
 _PHOTO_FIGURES = ("width", "height", "length", "area", "max_width")
 _WITHOUT_LINES = pa.schema(field for field in JOURNAL if field.name not in ("branches", "mask_png"))
@@ -49,16 +49,17 @@ class Grader:
     def _grade(self, photo: Row, branches: pa.ListScalar) -> None:
         widest_px = max((each["p95_width_px"] for each in photo["cracks"]), default=0)
         scale = questioned(self.scale_of(photo), max(photo["width_px"], photo["height_px"]), widest_px)
-        mm_per_px = scale.mm_per_px
+        mm_per_px, quality = scale.mm_per_px, photo["image_quality"]
         cracks: list[Any] = []
         doubtful: list[Any] = []
         for piece in photo["cracks"]:
             stored: Any = _StoredCrack(piece, branches)
             piece |= _in_millimetres(piece, _CRACK_FIGURES, mm_per_px)
-            piece |= _severity_columns(grade(stored, mm_per_px, self.scheme))
+            piece["below_resolution"] |= quality == "blurred"  # blur widens every crack
+            found = grade(stored, mm_per_px, self.scheme)
+            piece |= _severity_columns(of_poor_photo(found) if found and is_poor(quality) else found)
             (doubtful if piece["table"] == "doubtful" else cracks).append(stored)
         severity = grade_photo(cracks, mm_per_px, self.scheme, doubtful)
-        quality = photo["image_quality"]
         if not is_poor(quality) and mm_per_px and is_too_coarse(mm_per_px, self.scheme):
             quality = TOO_COARSE
         if severity and is_poor(quality):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from crackdist.errors import InputError
-from crackdist.measure.cracks import Branch, Crack
+from crackdist.measure.cracks import Branch, Crack, MeasureSettings, measure_cracks
 from crackdist.pipeline.severity import DEFAULT_SCHEME, grade, grade_photo, parse_scheme
 
 MM_PER_PX = 0.1
@@ -21,7 +21,7 @@ def crack(width_mm, **changes):
         100 * width_px,
         0,
         "single",
-        None,
+        0.9,
         False,
         "profile",
         1,
@@ -90,6 +90,15 @@ def test_a_glimpse_of_a_crack_does_not_clear_the_rest_of_it(share, name):
 def test_a_photo_is_undetermined_only_where_a_bound_could_make_it_worse(cracks, name):
     worst_rank = max((grade(each, MM_PER_PX, DEFAULT_SCHEME).rank for each in cracks), default=0)
     assert grade_photo(cracks, MM_PER_PX, DEFAULT_SCHEME) == (name, worst_rank)
+
+
+def test_a_supplied_centre_line_on_a_light_crack_bounds_nothing():
+    rgb, mask = np.full((80, 300, 3), 150, np.uint8), np.zeros((80, 300), bool)
+    rgb[30:50, 20:280], mask[40, 20:280] = 220, True  # 2 mm wide, and filled with lime
+    (traced,) = measure_cracks(rgb, mask, MeasureSettings()).cracks
+    assert grade(traced, MM_PER_PX, DEFAULT_SCHEME).name == "undetermined"
+    assert grade_photo([traced, crack(0.5)], MM_PER_PX, DEFAULT_SCHEME).name == "undetermined"
+    assert grade_photo([traced, crack(2)], MM_PER_PX, DEFAULT_SCHEME).name == "severe"
 
 
 def test_without_a_scale_there_is_no_grade():
