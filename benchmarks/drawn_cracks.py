@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 SURFACE_GREY, CRACK_GREY = 170, 50
 FORMS = ("straight", "arc", "wave", "kink", "zigzag", "vee")
 

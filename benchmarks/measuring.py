@@ -18,7 +18,7 @@ from crackdist.errors import InputError
 from crackdist.measure.cracks import MeasureSettings, measure_cracks
 from crackdist.measure.thinning import framed, thin_framed
 
-Scene = tuple[NDArray[np.uint8], NDArray[np.bool_]]
+type Scene = tuple[NDArray[np.uint8], NDArray[np.bool_]]
 WIDTHS_PX = (3, 5, 8, 12, 20, 30)
 LENGTH_PX = 400
 TILE_PX = 1000

@@ -22,7 +22,7 @@ from scipy.ndimage import distance_transform_edt
 from skimage.morphology import skeletonize
 
 WINDOW_PX, OVERLAP = 512, 0.125
-Predictor = Callable[[torch.Tensor], torch.Tensor]
+type Predictor = Callable[[torch.Tensor], torch.Tensor]
 
 
 def make_predictor(engine: str) -> Predictor:

@@ -19,7 +19,7 @@ _MEMORY_NAMES = (
 
 
 def usable_cores() -> int:
-    counts = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    counts = [os.process_cpu_count() or 1]
     for controller, names in (("", ["cpu.max"]), ("cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"])):
         for group in _control_groups(controller):
             with contextlib.suppress(OSError, ValueError):  # no such controller, or a limit of "max"

@@ -41,7 +41,7 @@ def inspect(
     device: str = "auto",
     address: str | None = None,
     progress: bool = False,
-) -> "Summary":
+) -> Summary:
     """Inspect the photos that `out` does not yet have up-to-date rows for, and return its summary.
 
     `out` remembers the arguments from `model` to `report`: None keeps what the last run used, and

@@ -54,13 +54,13 @@ def write_evaluation(
         (folder / f"worst/{rank}-{PurePosixPath(name).stem[:60]}.overlay.jpg").write_bytes(picture)
 
 
-def write_figure(location: Location, figure: "Figure") -> None:
+def write_figure(location: Location, figure: Figure) -> None:
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=120)
     location.write_bytes(picture.getvalue())
 
 
-def _plot_curves(result: dict[str, Any], outputs: dict[str, Counts]) -> "Figure":
+def _plot_curves(result: dict[str, Any], outputs: dict[str, Counts]) -> Figure:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(11, 6), layout="constrained")

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from threading import Lock
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +24,6 @@ from crackdist.segment.devices import resolve_device
 from crackdist.segment.loading import open_segmenter, prepare_model
 from crackdist.segment.segmenter import FINAL, Levels, Segmenter
 
-Outcome = TypeVar("Outcome")
 _MAX_PHOTOS_IN_MEMORY = 4
 
 
@@ -37,7 +35,7 @@ class Prediction:
     outputs: dict[str, Levels]
 
 
-def map_predictions(
+def map_predictions[Outcome](
     use: Callable[[Prediction], Outcome],
     model: ModelFile,
     photos: Sequence[LabelledPhoto],

@@ -25,7 +25,7 @@ class Engine(Protocol):
     device: Device
     workers: int
 
-    def run(self, job: Job, batches: list[Batch]) -> Generator[Outcome, None, None]: ...
+    def run(self, job: Job, batches: list[Batch]) -> Generator[Outcome]: ...
 
 
 def local_worker_count(device: Device, gpus: int = 1) -> int:
@@ -51,7 +51,7 @@ class InProcess:
     first_process: IsolatedProcess | None = None
     name: str = "in-process"
 
-    def run(self, job: Job, batches: list[Batch]) -> Generator[Outcome, None, None]:
+    def run(self, job: Job, batches: list[Batch]) -> Generator[Outcome]:
         threads = threads_per_worker(self.workers)
         workers = [
             Worker(job, threads, None if index else self.first_process) for index in range(self.workers)

@@ -64,7 +64,7 @@ class IsolatedProcess:
             pickle.dump((method, arguments), self._process.stdin, pickle.HIGHEST_PROTOCOL)
             self._process.stdin.flush()
             answer = pickle.load(self._process.stdout)
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+        except OSError, EOFError, ValueError, pickle.UnpicklingError:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(5)  # for its own exit status
             self.close()
@@ -119,12 +119,12 @@ def _answer(target: Any, method: str, arguments: tuple[Any, ...]) -> Any:
         return ProcessFailed(f"failed with {type(error).__name__}: {error}")
 
 
-def _receive(pipe: BinaryIO, requests: "queue.SimpleQueue[Any]") -> None:
+def _receive(pipe: BinaryIO, requests: queue.SimpleQueue[Any]) -> None:
     """Reading all the time is how the process learns, even in mid-call, that its parent has died."""
     try:
         while True:
             requests.put(pickle.load(pipe))
-    except (ImportError, AttributeError):  # another version of crackdist sent it
+    except ImportError, AttributeError:  # another version of crackdist sent it
         traceback.print_exc()
     finally:
         os._exit(1)

@@ -155,7 +155,7 @@ class Worker:
         try:
             try:
                 return self._attempt(task, files)
-            except (ProcessFailed, _DecoderFailed):
+            except ProcessFailed, _DecoderFailed:
                 # Only a fault that a fresh process meets as well is put down to the photo.
                 return self._attempt(task, files)
         except _DecoderFailed as error:

@@ -56,7 +56,7 @@ def _text(value: Any) -> str:
 def _number(value: Any) -> float:
     try:
         return float(value)
-    except (TypeError, ValueError, ZeroDivisionError):
+    except TypeError, ValueError, ZeroDivisionError:
         return math.nan
 
 
@@ -70,7 +70,7 @@ def _time(value: Any) -> datetime | None:
     try:
         year, month, day, hour, minute, second = map(int, re.findall(r"\d+", _text(value))[:6])
         return datetime(year, month, day, hour, minute, second) if year >= 1900 else None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

@@ -46,10 +46,10 @@ class PhotoMetadata:
     longitude: float | None = None
     orientation: int = 1  # the EXIF code that turns the stored pixels upright
     camera: Camera = field(default_factory=Camera)
-    grid: "Georeference | None" = None  # a GeoTIFF's pixel grid, which may be in local coordinates
+    grid: Georeference | None = None  # a GeoTIFF's pixel grid, which may be in local coordinates
 
     @property
-    def georeference(self) -> "Georeference | None":
+    def georeference(self) -> Georeference | None:
         """The pixel grid, where it can be placed on the Earth."""
         return self.grid if self.grid and self.grid.is_on_earth else None
 

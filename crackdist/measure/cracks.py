@@ -29,8 +29,8 @@ _SHARP_WIDTH_PER_BLUR = 5.5  # a spread hairline has about 3.5, and up to 5 in g
 _SOFT_BLURS_PX, _CORRECTED_WIDTHS_PX = (0.85, 1.05, 3.1), (MIN_MEASURABLE_WIDTH_PX, 3.6, 12)
 _CORNER_BEND_PX = 0.5  # a turn of 30° at one point
 
-Pattern = Literal["single", "branched", "network"]
-WidthSource = Literal["profile", "mixed", "mask"]
+type Pattern = Literal["single", "branched", "network"]
+type WidthSource = Literal["profile", "mixed", "mask"]
 
 
 class MeasureSettings(BaseModel):
@@ -47,7 +47,7 @@ class MeasureSettings(BaseModel):
             return self
         return self.model_copy(update={"min_doubtful_length_px": min_doubtful_length_px})
 
-    def keeps(self, crack: "Crack", was_judged: bool = False) -> bool:
+    def keeps(self, crack: Crack, was_judged: bool = False) -> bool:
         is_unsure = crack.confidence is not None and crack.confidence < SURE_CONFIDENCE
         is_doubtful = crack.doubtful if was_judged else is_unsure
         return crack.length_px >= max(self.min_length_px, is_doubtful * (self.min_doubtful_length_px or 0))

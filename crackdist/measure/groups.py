@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Indices = NDArray[np.intp]
-Flags = NDArray[np.bool_]
-Floats = NDArray[np.floating[Any]]
-Points = NDArray[np.complex128]  # x + iy, so that abs is a distance and times 1j is a quarter turn
+type Indices = NDArray[np.intp]
+type Flags = NDArray[np.bool_]
+type Floats = NDArray[np.floating[Any]]
+type Points = NDArray[np.complex128]  # x + iy, so that abs is a distance and times 1j is a quarter turn
 
 
 def expand_ranges(starts: Indices, stops: Indices) -> tuple[Indices, Indices]:

@@ -54,10 +54,10 @@ class Lines:
         """The length that each point stands for."""
         return (self._travelled_px[self.along(1)] - self._travelled_px[self.along(-1)]) / 2
 
-    def moved(self, xy: Points) -> "Lines":
+    def moved(self, xy: Points) -> Lines:
         return Lines(_on_grid(xy, 2**10), self.bounds)
 
-    def only(self, kept: Flags) -> "Lines":
+    def only(self, kept: Flags) -> Lines:
         """The kept points. Lines left without any are dropped."""
         return Lines(self.xy[kept], group_bounds(self.line_of[kept]))
 
@@ -65,7 +65,7 @@ class Lines:
         """The index of the point that many steps on, stopping at the line's ends."""
         return np.minimum(np.maximum(self._own + steps, self._own_first), self._own_last)
 
-    def resampled(self, values: Floats) -> tuple["Lines", Floats]:
+    def resampled(self, values: Floats) -> tuple[Lines, Floats]:
         """Evenly spaced points with the same ends, and the values there."""
         steps = np.maximum(np.ceil(self.lengths_px / STEP_PX), 1).astype(np.intp)
         step, line = expand_ranges(np.zeros_like(steps), steps + 1)

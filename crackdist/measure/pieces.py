@@ -30,14 +30,14 @@ class Runs:
     def lengths(self) -> Indices:
         return self.stops - self.starts
 
-    def __getitem__(self, chosen: Flags | slice) -> "Runs":
+    def __getitem__(self, chosen: Flags | slice) -> Runs:
         return Runs(self.starts[chosen], self.stops[chosen])
 
     def paint(self, flat: Flags, value: bool) -> None:
         for chunk in self._chunks():
             flat[expand_ranges(chunk.starts, chunk.stops)[0]] = value
 
-    def _chunks(self) -> Iterator["Runs"]:
+    def _chunks(self) -> Iterator[Runs]:
         chunk_of = np.cumsum(self.lengths) // _CHUNK_PX
         cuts = [0, *(np.flatnonzero(np.diff(chunk_of)) + 1), len(chunk_of)]
         return (self[start:stop] for start, stop in pairwise(cuts))

@@ -22,7 +22,7 @@ class Skeleton:
     piece: Indices  # of each line
     junction: Indices  # (2, lines): the junction at each end, or FREE_END; a ring has one where it closes
 
-    def only(self, kept: Flags) -> "Skeleton":
+    def only(self, kept: Flags) -> Skeleton:
         """The kept lines."""
         points = kept[self.lines.line_of]
         return Skeleton(

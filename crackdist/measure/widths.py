@@ -30,7 +30,7 @@ _CUT_CORNER_PX = 1  # a profile this far inside a corner runs across its diagona
 MIN_READ_PX = 8
 _ENOUGH_READ_SHARE, _ENOUGH_READ_PX = 0.1, 60
 
-ProfileReader = Callable[[Points, Points, Floats], Profiles]
+type ProfileReader = Callable[[Points, Points, Floats], Profiles]
 
 
 @dataclass

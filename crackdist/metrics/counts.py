@@ -32,17 +32,17 @@ class Counts:
     centre_lines: NDArray[np.float64] = field(default_factory=_zeros(LEVELS, 3))
 
     @classmethod
-    def zero(cls) -> "Counts":
+    def zero(cls) -> Counts:
         return cls()
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         return Counts.from_array(self.to_array() + other.to_array())
 
     def to_array(self) -> NDArray[np.float64]:
         return np.concatenate([getattr(self, part.name).ravel() for part in fields(self)])
 
     @classmethod
-    def from_array(cls, array: NDArray[np.float64]) -> "Counts":
+    def from_array(cls, array: NDArray[np.float64]) -> Counts:
         counts, start = cls(), 0
         for part in fields(counts):
             values = getattr(counts, part.name)

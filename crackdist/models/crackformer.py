@@ -21,8 +21,8 @@ from crackdist.models.crackformer_blocks import (
 STAGE_COUNT = 5
 _START_LOGIT = -3.0  # cracks are rare, and a network that starts at 0.5 spends its first steps learning that
 
-Width = Annotated[int, Field(ge=1, le=1024)]
-Depth = Annotated[int, Field(ge=1, le=8)]
+type Width = Annotated[int, Field(ge=1, le=1024)]
+type Depth = Annotated[int, Field(ge=1, le=8)]
 
 
 class CrackFormerConfig(BaseModel, frozen=True, extra="forbid"):

@@ -30,7 +30,7 @@ _GRAPH_PREFIX = "onnx/"
 _SEAL_KEY = f"{_GRAPH_PREFIX}sha256"  # ties the graphs to the weights that they were exported from
 _ADVICE = f"Give the {MODEL_FILE_NAME} that `crackdist train` or `crackdist tune` left."
 
-Architecture = Literal["pointrend", "crackformer"]
+type Architecture = Literal["pointrend", "crackformer"]
 
 
 def threshold_level(probability: float) -> int:
@@ -156,7 +156,7 @@ def parse_model(name: str, data: bytes) -> ModelFile:
         return ModelFile(name, data, ModelInfo(**settings))
     except ValidationError as error:
         raise InputError(f"{name} has unusable settings: {error.errors()[0]['msg']}. {_ADVICE}") from None
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise InputError(f"{name} holds weights, but not crackdist's settings. {_ADVICE}") from None
 
 

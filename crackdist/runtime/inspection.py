@@ -40,7 +40,7 @@ class RayEngine:
     gpus_each: float
     name: str = "ray"
 
-    def run(self, job: Job, batches: list[Batch]) -> Generator[Outcome, None, None]:
+    def run(self, job: Job, batches: list[Batch]) -> Generator[Outcome]:
         """In rounds: each does the batches that the one before lost with a worker or a node."""
         waiting = {batch.number: batch for batch in batches}
         setbacks = 0

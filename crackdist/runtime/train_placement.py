@@ -24,7 +24,7 @@ class Capacity:
     node_cpus: Sequence[float]  # of the nodes that are up
 
     @classmethod
-    def of_cluster(cls) -> "Capacity":
+    def of_cluster(cls) -> Capacity:
         import ray
 
         node_cpus = [node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"]]

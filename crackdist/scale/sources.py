@@ -43,7 +43,7 @@ class ScaleSettings(BaseModel):
             (self.marker_dictionary or _USUAL_MARKERS) if self.marker_size_mm and not self.mm_per_px else None
         )
 
-    def with_row(self, row: "ScaleSettings | None") -> "ScaleSettings":
+    def with_row(self, row: ScaleSettings | None) -> ScaleSettings:
         """A row that names its own source replaces the survey's sources, which do not hold for its photo."""
         if row is None:
             return self

@@ -33,7 +33,7 @@ _UNREAD_SCALE_HEADING = re.compile(
 _NO_VALUE = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
 _MAX_TITLE_ROWS = 30
 
-Row = tuple[int, list[str]]  # line number, cells
+type Row = tuple[int, list[str]]  # line number, cells
 
 
 class TableRow(NamedTuple):

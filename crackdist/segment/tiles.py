@@ -19,7 +19,7 @@ class Span:
     def core_in_tile(self) -> slice:
         return slice(self.core.start - self.start, self.core.stop - self.start)
 
-    def counted_from(self, origin: int) -> "Span":
+    def counted_from(self, origin: int) -> Span:
         core = slice(self.core.start - origin, self.core.stop - origin)
         return Span(self.start - origin, self.stop - origin, core)
 

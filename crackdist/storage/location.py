@@ -10,15 +10,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from crackdist.errors import AccessError, InputError, StorageError
 from crackdist.storage import s3
 from crackdist.storage.names import folders_of
 
-PathLike = str | os.PathLike[str]
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+type PathLike = str | os.PathLike[str]
 
 UNKNOWN_VERSION = "unknown"  # of a file that is listed but cannot be reached, such as a broken link
 _LONGEST_NAME_BYTES = 255
@@ -39,7 +37,7 @@ class Location:
     uri: str  # an absolute local path, or s3://bucket/key
 
     @classmethod
-    def parse(cls, path: "PathLike | Location") -> "Location":
+    def parse(cls, path: PathLike | Location) -> Location:
         if isinstance(path, Location):
             return path
         text = str(path)
@@ -56,7 +54,7 @@ class Location:
     def __fspath__(self) -> str:
         return self.uri
 
-    def __truediv__(self, relative_path: str) -> "Location":
+    def __truediv__(self, relative_path: str) -> Location:
         return Location(f"{self.uri}/{relative_path}")
 
     @property
@@ -64,7 +62,7 @@ class Location:
         return self.uri.rpartition("/")[2]
 
     @property
-    def parent(self) -> "Location":
+    def parent(self) -> Location:
         return Location(self.uri.rpartition("/")[0] or "/")
 
     @property
@@ -78,7 +76,7 @@ class Location:
 
         return fsspec.filesystem("file") if self.is_local else s3.filesystem()
 
-    def path_below(self, folder: "Location") -> str | None:
+    def path_below(self, folder: Location) -> str | None:
         """The path from `folder` to here: "" for the folder itself, None if this lies outside it."""
         inside = f"{self.uri}/".startswith(f"{folder.uri}/")
         return self.uri[len(folder.uri) + 1 :] if inside else None
@@ -145,7 +143,7 @@ class Location:
         return sorted(files, key=lambda file: file.relative_path)
 
 
-def in_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+def in_threads[Item, Outcome](function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
     """`map` for reads and writes, which mostly wait."""
     with ThreadPoolExecutor(16) as pool:
         return list(pool.map(function, items))

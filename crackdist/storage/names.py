@@ -10,9 +10,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
 
 # Previews and deleted files, as desktops and network drives leave them.
 _SYSTEM_FOLDERS = {
@@ -62,7 +59,7 @@ def label_stems(photo_path: str) -> tuple[str, str]:
     return photo_path, without_suffix(photo_path)
 
 
-def grouped(
+def grouped[Item](
     items: Iterable[Item], keys_of: Callable[[Item], Iterable[Hashable]]
 ) -> dict[Hashable, list[Item]]:
     groups = defaultdict(list)
@@ -72,7 +69,7 @@ def grouped(
     return dict(groups)
 
 
-class PathIndex(Generic[Item]):
+class PathIndex[Item]:
     """Finds files by name, in a time that does not grow with their number.
 
     Each search gives all that fit equally well, so that the caller can refuse to guess between them.
@@ -160,5 +157,5 @@ def _endings(path: str) -> list[str]:
     return ["/".join(names[start:]) for start in range(len(names))]
 
 
-def _first_found(groups: dict[Hashable, list[Item]], keys: Iterable[str]) -> list[Item]:
+def _first_found[Item](groups: dict[Hashable, list[Item]], keys: Iterable[str]) -> list[Item]:
     return next((groups[key] for key in keys if key in groups), [])

@@ -22,7 +22,7 @@ class Bindings(BaseModel):
     folders_gone: list[str] = []  # removed on purpose
 
     @classmethod
-    def read(cls, result: Location) -> "Bindings":
+    def read(cls, result: Location) -> Bindings:
         return cls.model_validate(read_versioned_json(result / BINDINGS_FILE) or {})
 
     def write(self, result: Location, owner: Owner) -> None:

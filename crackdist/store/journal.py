@@ -53,6 +53,6 @@ def _read(file: Location) -> pa.Table:
     data = file.read_bytes()
     try:
         entries = pa.ipc.open_file(data).read_all()
-    except (pa.ArrowInvalid, OSError):
+    except pa.ArrowInvalid, OSError:
         return JOURNAL.empty_table()  # damaged on the disk: its photos are simply not done
     return entries if entries.schema == JOURNAL else as_entries(entries.to_pylist())  # of an earlier format

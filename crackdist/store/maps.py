@@ -40,6 +40,6 @@ def decode_map(data: bytes, size_hw: tuple[int, ...]) -> NDArray[np.uint8] | Non
     """None for a damaged file, which only costs a run of the network."""
     try:
         levels = _CODEC.decompress(data, size_hw[0] * size_hw[1])
-    except (OSError, pa.ArrowInvalid):
+    except OSError, pa.ArrowInvalid:
         return None
     return np.frombuffer(levels, np.uint8).reshape(size_hw)

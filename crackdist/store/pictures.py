@@ -44,7 +44,7 @@ def remove_unused_pictures(result: Location, used_keys: Iterable[str | None]) ->
     remove_scripts(result / PICTURES_FOLDER, stored_pictures(result).difference(used_keys))
 
 
-def draw_pictures(rgb: NDArray[np.uint8], measurement: "Measurement") -> bytes:
+def draw_pictures(rgb: NDArray[np.uint8], measurement: Measurement) -> bytes:
     return as_script({"overview": _overview(rgb), "close_ups": _close_ups(rgb, measurement.cracks)})
 
 
@@ -62,7 +62,7 @@ def _overview(rgb: NDArray[np.uint8]) -> dict[str, Any]:
     }
 
 
-def _close_ups(rgb: NDArray[np.uint8], cracks: "list[Crack]") -> dict[int, dict[str, Any]]:
+def _close_ups(rgb: NDArray[np.uint8], cracks: list[Crack]) -> dict[int, dict[str, Any]]:
     """By crack id, widest crack first, until the photo's allowance of pixels is spent."""
     close_ups = {}
     pixels_left = CLOSE_UP_PIXELS_PER_PHOTO

@@ -35,7 +35,7 @@ def failure_columns(kind: str, message: str) -> Row:
     return {"status": "failed", "error_kind": kind, "error": message}
 
 
-def measured_columns(photo: "Photo", facts: "ScaleFacts", cracks: list[Crack]) -> Row:
+def measured_columns(photo: Photo, facts: ScaleFacts, cracks: list[Crack]) -> Row:
     """With the photo's `cracks` and `branches` nested inside. Grading adds millimetres and totals."""
     metadata, numbered = photo.metadata, list(enumerate(cracks, start=1))
     return {

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 FORMAT_VERSION = 2
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 def _declare(**columns: pa.DataType) -> pa.Schema:

@@ -1,13 +1,10 @@
 """Sharing work among the workers of a run, and adding up what they find. One process is a team of one."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import torch
 import torch.distributed as dist
 from torch import Tensor
-
-Item = TypeVar("Item")
 
 
 def pooled_sums(**values: Tensor) -> dict[str, Tensor]:
@@ -33,12 +30,12 @@ def is_first_worker() -> bool:
     return not dist.is_initialized() or dist.get_rank() == 0
 
 
-def own_share(items: Sequence[Item]) -> Sequence[Item]:
+def own_share[Item](items: Sequence[Item]) -> Sequence[Item]:
     """Each item goes to exactly one worker. None is repeated to even out the shares."""
     return items[dist.get_rank() :: dist.get_world_size()] if dist.is_initialized() else items
 
 
-def gather(item: Item) -> list[Item]:
+def gather[Item](item: Item) -> list[Item]:
     """Every worker's item, in the order of their ranks."""
     items = [item] * worker_count()
     if len(items) > 1:

@@ -66,7 +66,7 @@ class RunFolder:
             return tensors, Notes.parse(tensors.pop(_NOTES_KEY).numpy().tobytes(), self.checkpoint)
         except FileNotFoundError:
             return None
-        except (SafetensorError, KeyError):
+        except SafetensorError, KeyError:
             raise InputError(
                 f"{self.checkpoint} is damaged. Choose another --out; --start-from {self.root} goes on from "
                 "the best model so far."

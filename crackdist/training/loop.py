@@ -34,7 +34,7 @@ from crackdist.training.records import Progress, Scored
 from crackdist.training.settings import TrainSettings
 from crackdist.training.validation import scored_sets, validate
 
-Report = Callable[[Progress], None]
+type Report = Callable[[Progress], None]
 _CALIBRATION_CROPS = 64  # enough to show each layer's range
 _LOG_EVERY_STEPS = 10  # reading a loss makes the CPU wait for the GPU
 
@@ -126,7 +126,9 @@ class _Run:
             folder.model.write_bytes(model.with_info(judge=judge).data)
 
     def _quantise(self, crops: Crops) -> None:
-        model = quantised(read_model(self.job.folder.model), [crops[index]["rgb"] for index in range(_CALIBRATION_CROPS)])
+        model = quantised(
+            read_model(self.job.folder.model), [crops[index]["rgb"] for index in range(_CALIBRATION_CROPS)]
+        )
         self.job.folder.model.write_bytes(model.data)
 
     def _learn(self, crops: Crops, val: list[CachedSet], report: Report) -> None:

@@ -17,7 +17,7 @@ from crackdist.training.cache_folder import make_cache
 from crackdist.training.distributed import gather, own_share, worker_count
 from crackdist.training.mining import mine_false_alarms
 
-Data = PathLike | Sequence[PathLike]
+type Data = PathLike | Sequence[PathLike]
 
 
 def find_sets(data: Data, out: Location, crack_value: str | None, open_test: bool) -> list[LabelledSet]:

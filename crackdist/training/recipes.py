@@ -4,7 +4,7 @@ import difflib
 import reprlib
 from collections.abc import Mapping
 from functools import reduce
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -15,9 +15,8 @@ from crackdist.storage import Location, PathLike
 from crackdist.text import decode_text
 from crackdist.training.settings import TrainSettings, defaults_for
 
-Recipe = dict[str, Any]
-Config = PathLike | Mapping[str, Any] | None
-Settings = TypeVar("Settings", bound=BaseModel)
+type Recipe = dict[str, Any]
+type Config = PathLike | Mapping[str, Any] | None
 
 SEARCH_SECTION = "search"  # tuning's part of a recipe
 _MAX_RECIPE_BYTES = 100_000
@@ -86,7 +85,7 @@ def resolve_settings(recipe: Recipe, **options: Any) -> TrainSettings:
 
 def _architecture(name: Any) -> str:
     """The papers write CrackFormer and PointRend."""
-    if isinstance(name, str) and name.lower() in get_args(Architecture):
+    if isinstance(name, str) and name.lower() in get_args(Architecture.__value__):
         return name.lower()
     raise InputError(
         f"The model must be pointrend or crackformer, not {reprlib.repr(name)}. "
@@ -118,7 +117,7 @@ def _merge(base: Recipe, changes: Recipe) -> Recipe:
     return merged
 
 
-def checked(kind: type[Settings], values: Any, section: str = "") -> Settings:
+def checked[Settings: BaseModel](kind: type[Settings], values: Any, section: str = "") -> Settings:
     try:
         return kind.model_validate(values)
     except ValidationError as error:

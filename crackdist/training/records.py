@@ -29,7 +29,7 @@ class Record(BaseModel):
                     f"{origin} was written by a newer crackdist. Upgrade crackdist to go on with it."
                 )
             return cls.model_validate(values)
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InputError(f"{origin} is damaged, or is not crackdist's. Choose another --out.") from None
 
     @classmethod

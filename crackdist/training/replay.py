@@ -8,7 +8,7 @@ from torch import Tensor
 
 _WARM_UP_STEPS = 3  # libraries choose their kernels, and optimisers make their state, before the recording
 
-Step = Callable[[Any], dict[str, Tensor]]
+type Step = Callable[[Any], dict[str, Tensor]]
 
 
 class Replayed:

@@ -11,9 +11,9 @@ from crackdist.training.judging import JudgeSettings
 from crackdist.training.optimisers import OptimiserSettings
 from crackdist.training.pointrend_loss import PointRendLossSettings
 
-Objective = Literal["iou", "dice", "cliou", "mba", "ods", "ods_2px", "ois", "ois_2px", "ap", "ap_2px"]
-Precision = Literal["auto", "float32", "bfloat16", "float16"]
-Probability = Annotated[float, Field(ge=0, le=1)]
+type Objective = Literal["iou", "dice", "cliou", "mba", "ods", "ods_2px", "ois", "ois_2px", "ap", "ap_2px"]
+type Precision = Literal["auto", "float32", "bfloat16", "float16"]
+type Probability = Annotated[float, Field(ge=0, le=1)]
 
 
 class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True):

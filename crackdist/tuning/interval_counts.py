@@ -18,7 +18,7 @@ from crackdist.metrics.pixels import LEVELS, count_at_or_above, ratio
 from crackdist.models.files import PROBABILITY_MAP, ModelFile, threshold_level
 from crackdist.segment.segmenter import FINAL
 
-Interval = tuple[float, float]
+type Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)

@@ -166,7 +166,7 @@ def _write_search(folder: Location, search: IntervalSearch, model: ModelFile, ob
     (folder / MODEL_FILE_NAME).write_bytes(best.data)
 
 
-def _plot_trials(search: IntervalSearch, objective: str) -> "Figure":
+def _plot_trials(search: IntervalSearch, objective: str) -> Figure:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(8, 5), layout="constrained")

@@ -9,7 +9,7 @@ from crackdist.errors import InputError
 from crackdist.training.recipes import checked, flatten, full_recipe
 from crackdist.training.settings import TrainSettings
 
-Params = dict[str, Any]
+type Params = dict[str, Any]
 
 # Anything else would change the network that all trials start from, or what their scores mean.
 _SEARCHABLE = (
