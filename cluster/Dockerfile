@@ -2,7 +2,7 @@
 #   docker build --platform linux/amd64 -f cluster/Dockerfile -t IMAGE .
 # PyTorch's wheels bring their own CUDA libraries, so a GPU host needs only the driver.
 ARG RAY_VERSION=2.61.0
-FROM rayproject/ray:${RAY_VERSION}-py311
+FROM rayproject/ray:${RAY_VERSION}-py314
 ARG RAY_VERSION
 # Pass "[heic]" to read iPhone photos. That decoder is under the GPL.
 ARG EXTRAS=""

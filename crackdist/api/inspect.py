@@ -41,7 +41,7 @@ def inspect(
     device: str = "auto",
     address: str | None = None,
     progress: bool = False,
-) -> Summary:
+) -> "Summary":  # noqa: UP037, or `inspect.signature` would fail on the name
     """Inspect the photos that `out` does not yet have up-to-date rows for, and return its summary.
 
     `out` remembers the arguments from `model` to `report`: None keeps what the last run used, and

@@ -108,4 +108,4 @@ def print_table(title: str, columns: dict[str, str], rows: dict[str, dict[str, A
     widths = [max(map(len, column)) + 2 for column in zip(*lines.values(), strict=True)]
     print()
     for name, cells in lines.items():
-        print(name.ljust(max(map(len, lines))) + "".join(map(str.rjust, cells, widths)))
+        print(name.ljust(max(map(len, lines))) + "".join(map(str.rjust, cells, widths, strict=True)))

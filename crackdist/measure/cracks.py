@@ -198,7 +198,7 @@ def _branches(lines: Lines, figures: WidthFigures) -> tuple[list[Branch], Floats
     lines = lines.only(kept)
     x_px, y_px, width_px = np.array([lines.xy.real, lines.xy.imag, figures.width_px[kept]], np.float32)
     measured = figures.measured[kept]
-    parts = map(slice, lines.first.tolist(), (lines.last + 1).tolist())
+    parts = map(slice, lines.first.tolist(), (lines.last + 1).tolist(), strict=True)
     return [
         Branch(x_px[part], y_px[part], width_px[part], measured[part]) for part in parts
     ], lines.lengths_px

@@ -83,10 +83,10 @@ def find_pieces(canvas: Flags) -> Pieces:
     """The mask must not be empty. Raises InputError for one past the limits that bound time and memory."""
     stride = canvas.shape[1]
     runs = _find_runs(canvas)
-    _refuse_flood(runs.lengths.sum(), canvas)
+    _refuse_flood(int(runs.lengths.sum()), canvas)
     lower, upper = runs.touching(stride, diagonally=True)
     sides = _outline_sides(runs, lower, upper, stride)
-    _refuse_speckle(sides.sum(), canvas)
+    _refuse_speckle(int(sides.sum()), canvas)
     root = lowest_connected(len(runs.starts), lower, upper)
     outline_px = np.bincount(root, sides) * np.pi / 4  # a staircase is longer than its slope
     width_px = 2 * np.bincount(root, runs.lengths)[root[:-1]] / outline_px[root[:-1]]

@@ -29,7 +29,8 @@ def radii_px(canvas: Flags, pixels: Indices) -> Floats:
 def reach_px(canvas: Flags, xy: Points, direction: Points, limit_px: Floats) -> Floats:
     """How far the mask goes on from each point in that direction, up to the limit. The three broadcast."""
     shape = np.broadcast(xy, direction, limit_px).shape
-    xy, direction, limit_px = (each.ravel() for each in np.broadcast_arrays(xy, direction, limit_px))
+    xy, direction = (np.broadcast_to(each, shape).ravel() for each in (xy, direction))
+    limit_px = np.broadcast_to(limit_px, shape).ravel()
     reach = np.array(limit_px, float)
     walking, done_px = np.arange(len(xy)), 0
     while len(walking):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise, starmap
 
 import numpy as np
 import pyarrow as pa
@@ -164,4 +165,4 @@ def _rows_by_path(table: pa.Table) -> dict[str, slice]:
     """A part is sorted by path, so each photo's rows are adjacent."""
     runs = pc.run_end_encode(table["path"].combine_chunks())
     ends = runs.run_ends.to_pylist()
-    return dict(zip(runs.values.to_pylist(), map(slice, [0, *ends], ends), strict=True))
+    return dict(zip(runs.values.to_pylist(), starmap(slice, pairwise([0, *ends])), strict=True))

@@ -12,6 +12,7 @@ import pytest
 import typer
 import yaml
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from crackdist.cli.main import app
 
@@ -129,11 +130,13 @@ def test_entry_points_take_their_options_and_may_write_their_output(name, stack)
     assert any(fnmatch(key, arn["Fn::Sub"].partition("${Bucket}")[2]) for arn in writable)
 
 
-def test_the_image_has_a_ray_that_the_package_accepts():
-    requirements = map(
-        Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+def test_the_image_has_a_ray_and_a_python_that_the_package_accepts():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    ray = next(each for each in map(Requirement, project["dependencies"]) if each.name == "ray")
+    python = ".".join(re.search(r"-py(3)(\d+)", DOCKERFILE).groups())
+    assert python in SpecifierSet(
+        project["requires-python"]
     )
-    ray = next(requirement for requirement in requirements if requirement.name == "ray")
     assert re.search(r"RAY_VERSION=(\S+)", DOCKERFILE)[1] in ray.specifier
 
 

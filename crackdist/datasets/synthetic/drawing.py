@@ -19,7 +19,7 @@ def log_uniform(rng: Random, low: float, high: float) -> float:
 
 def as_share(levels: ArrayLike) -> Floats:
     """0 to 255 as 0 to 1."""
-    return np.divide(levels, 255, dtype=np.float32)
+    return np.asarray(levels, np.float32) / np.float32(255)
 
 
 def noise_field(rng: Random, size_hw: tuple[int, ...], grain_px: float) -> Floats:
