@@ -129,7 +129,7 @@ def _merge_junctions(skeleton: Skeleton) -> Skeleton:
     if not is_link.any():
         return skeleton
     at_junction = junction != FREE_END
-    merged = lowest_connected(junction.max() + 1, *junction[:, is_link])[junction[at_junction]]
+    merged = lowest_connected(int(junction.max()) + 1, *junction[:, is_link])[junction[at_junction]]
     ends = lines.ends[at_junction]
     sums = np.zeros(merged.max() + 1, complex)
     np.add.at(sums, merged, lines.xy[ends])

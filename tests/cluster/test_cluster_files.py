@@ -134,9 +134,7 @@ def test_the_image_has_a_ray_and_a_python_that_the_package_accepts():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     ray = next(each for each in map(Requirement, project["dependencies"]) if each.name == "ray")
     python = ".".join(re.search(r"-py(3)(\d+)", DOCKERFILE).groups())
-    assert python in SpecifierSet(
-        project["requires-python"]
-    )
+    assert python in SpecifierSet(project["requires-python"])
     assert re.search(r"RAY_VERSION=(\S+)", DOCKERFILE)[1] in ray.specifier
 
 

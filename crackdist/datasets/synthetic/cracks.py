@@ -68,7 +68,7 @@ def draw_training_crack(rng: Random, image: Floats) -> Floats:
         width_px, darkness = log_uniform(rng, 12, 90), rng.uniform(0.55, 0.92)
     # Hairlines need to stand out of the surface's own roughness, or the label would ask for guesses.
     green = np.ascontiguousarray(image[..., 1])
-    roughness = np.abs(green - blur(green, 2)).mean() / (green.mean() + 1)
+    roughness = float(np.abs(green - blur(green, 2)).mean() / (green.mean() + 1))
     darkness = min(0.92, max(darkness, 14 * roughness / min(width_px, 3)))
     length_px = max(image.shape) * rng.uniform(0.8, 2.2) + 6 * width_px
     # In one crop, a wider clean break would look just like the edge of a shadow.
