@@ -8,6 +8,7 @@ from crackdist.imaging.photo import Camera, NoScale
 _FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 _FRAME_SHAPES = (3 / 2, 4 / 3, 16 / 9)
 _SENSOR_WIDTHS_MM = (6.17, 6.4, 7.44, 7.6, 9.7, 13.2, 17.3, 22.3, 23.5, 27.9, 36, 43.8, 53.4)
+_THREE_TO_TWO_INCH = re.compile("FC6310|FC6510|FC3411|L1D-20c")  # Phantom 4 Pro, X4S, Air 2S, Mavic 2 Pro
 _MIN_FOCAL_LENGTHS_AWAY = 10  # nearer, focusing changes the scale by over 10%
 _EDITORS = re.compile(
     "photoshop|lightroom|gimp|capture one|darktable|rawtherapee|affinity|paint|picasa|snapseed|pixelmator|dxo"
@@ -33,7 +34,7 @@ def scale_from_distance(
         width, height = camera.frame_size_wh
         raise NoScale(f"The photo was cropped from {width:g}×{height:g}, so its field of view is unknown.")
     if sensor_width_mm and camera.focal_length_mm:
-        view = sensor_width_mm / camera.focal_length_mm
+        view = _spanned_mm(camera, long_px / short_px, sensor_width_mm) / camera.focal_length_mm
     else:
         view = _view_from_exif(camera, long_px, short_px)
     # Working from the field of view and today's pixel count makes a resize harmless.
@@ -81,12 +82,32 @@ def _is_real_sensor(width_mm: float, shape: float) -> bool:
 
 
 def _view_from_35mm(camera: Camera, shape: float) -> float | None:
-    """The 35 mm equivalent matches the diagonal of the whole sensor, of which 16:9 is a strip."""
+    """The 35 mm equivalent matches the diagonal of the whole sensor, of which other shapes are a part."""
     if not camera.focal_length_35mm or not any(
         math.isclose(shape, usual, rel_tol=0.02) for usual in _FRAME_SHAPES
     ):
         return None
-    if shape > 1.6:
-        crop_factor = camera.focal_length_35mm / (camera.focal_length_mm or math.inf)
-        shape = 4 / 3 if crop_factor > 3.2 or 1.8 < crop_factor < 2.2 else 3 / 2
-    return _FULL_FRAME_DIAGONAL_MM * shape / math.hypot(shape, 1) / camera.focal_length_35mm
+    whole = _sensor_shape(camera, shape)
+    return _FULL_FRAME_DIAGONAL_MM * min(shape, whole) / math.hypot(whole, 1) / camera.focal_length_35mm
+
+
+def _sensor_shape(camera: Camera, shape: float) -> float:
+    """By the crop factor. A camera that restates its equivalent for a narrower frame falls between these."""
+    factor = (camera.focal_length_35mm or 0) / (camera.focal_length_mm or math.inf)
+    if factor > 3.2 or 1.8 < factor < 2.05:
+        return 4 / 3
+    # One-inch sensors come in both shapes. The 3:2 ones have 3648 rows.
+    has_3_2_inch = _THREE_TO_TWO_INCH.match(camera.model) or min(camera.frame_size_wh or (0,)) == 3648
+    if 0.96 < factor < 1.04 or 1.45 < factor < 1.58 or (2.6 < factor < 2.85 and has_3_2_inch):
+        return 3 / 2
+    return min(shape, 3 / 2)
+
+
+def _spanned_mm(camera: Camera, shape: float, sensor_width_mm: float) -> float:
+    """People give the width from the data sheet, which a 4:3 frame of a 3:2 sensor cannot span."""
+    whole = _sensor_shape(camera, shape)
+    whole_width_mm = (_view_from_35mm(camera, whole) or 0) * (camera.focal_length_mm or 0)
+    is_part = shape < 0.95 * whole and math.isclose(shape, 4 / 3, rel_tol=0.02)
+    if is_part and math.isclose(sensor_width_mm, whole_width_mm, rel_tol=0.04):
+        return sensor_width_mm * shape / whole
+    return sensor_width_mm

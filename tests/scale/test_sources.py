@@ -14,7 +14,7 @@ from tests.support.scales import find_scale
 
 FULL_FRAME = {"FocalLength": 50.0, "FocalPlaneXResolution": 600 / 36 * 25.4, "FocalPlaneResolutionUnit": 2}
 AS_SHOT = {"ExifImageWidth": 600, "ExifImageHeight": 400}
-EQUIVALENT = {"FocalLength": 25.0, "FocalLengthIn35mmFilm": 50}
+EQUIVALENT = {"FocalLength": 33.0, "FocalLengthIn35mmFilm": 50}
 VIEW_AT_2_M = 2000 * 36 / 50  # mm along the long side
 
 
@@ -93,6 +93,29 @@ def test_order_of_sources():
 def test_distance_gives_the_same_view_after_turning_or_resizing(size_wh, tags, settings):
     found = scale(shot(size_wh, tags), distance_m=2, **settings)
     assert found == Scale(pytest.approx(VIEW_AT_2_M / max(size_wh), rel=1e-3), "distance")
+
+
+PHANTOM = {"FocalLength": 8.8, "FocalLengthIn35mmFilm": 24}
+
+
+@pytest.mark.parametrize(
+    ("size_wh", "tags", "settings", "spanned_mm"),
+    [
+        ((300, 200), PHANTOM | {"Model": "FC6310"}, {}, 13.2),
+        ((400, 300), PHANTOM | {"Model": "FC6310S"}, {}, 11.73),
+        ((400, 300), PHANTOM | {"ExifImageWidth": 4864, "ExifImageHeight": 3648}, {}, 11.73),
+        ((400, 300), PHANTOM | {"Model": "FC6310", "FocalLengthIn35mmFilm": 26}, {}, 11.73),
+        ((400, 300), PHANTOM | {"Model": "FC6310"}, {"sensor_width_mm": 13.2}, 11.73),
+        ((400, 300), PHANTOM | {"Model": "FC6310"}, {"sensor_width_mm": 11.73}, 11.73),
+        ((400, 300), PHANTOM | {"ExifImageWidth": 8192, "ExifImageHeight": 6144}, {}, 12.69),
+        ((400, 300), {"FocalLength": 35.0, "FocalLengthIn35mmFilm": 35}, {}, 32),
+        ((300, 200), {"FocalLength": 12.0, "FocalLengthIn35mmFilm": 24}, {}, 17.3),
+        ((300, 200), {"FocalLength": 12.0, "FocalLengthIn35mmFilm": 25}, {}, 17.3),
+    ],
+)
+def test_a_frame_of_another_shape_is_a_part_of_its_sensor(size_wh, tags, settings, spanned_mm):
+    found = scale(shot(size_wh, tags), distance_m=2, **settings)
+    assert found.mm_per_px == pytest.approx(2000 * spanned_mm / tags["FocalLength"] / size_wh[0], rel=0.005)
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,9 @@ def geotiff_file(pixels, crs, transform, mask=None, **options):
 def exif_block(gps=None, **tags):
     exif = Image.Exif()
     for name, value in tags.items():
-        (exif if name in ("Orientation", "Software") else exif.get_ifd(IFD.Exif))[Base[name]] = value
+        (exif if name in ("Orientation", "Software", "Make", "Model") else exif.get_ifd(IFD.Exif))[
+            Base[name]
+        ] = value
     if gps:
         exif[IFD.GPSInfo] = gps
     return exif.tobytes()
