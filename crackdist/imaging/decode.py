@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from types import MappingProxyType, ModuleType
 
@@ -12,8 +13,9 @@ import numpy as np
 from crackdist.imaging.depth import to_8_bits
 from crackdist.imaging.no_data import fill_invalid, find_valid
 from crackdist.imaging.photo import MissingDecoder, Photo, PhotoMetadata, UnreadablePhoto
-from crackdist.imaging.raster import Raster, damaged, turn_upright
+from crackdist.imaging.raster import Raster, damaged, turn_upright, upright_size_wh
 from crackdist.imaging.sidecars import sidecar_names
+from crackdist.imaging.thermal import refuse_thermal
 
 __all__ = [
     "DECODING_VERSION",
@@ -66,8 +68,11 @@ def read_raster(data: bytes, name: str) -> Raster:
 def decode_photo(data: bytes, name: str, sidecars: Mapping[str, bytes] = MappingProxyType({})) -> Photo:
     """`sidecars` holds those of the photo's `sidecar_names` that exist, by that name."""
     raster = read_raster(data, name)
-    metadata = raster.metadata
     with _blaming(name):
+        height, width = raster.samples.shape[:2]
+        refuse_thermal(raster.is_thermal, raster.metadata.camera, (width, height))
+        size_wh = upright_size_wh(width, height, raster.metadata.orientation)
+        metadata = raster.metadata = _placed(raster.metadata, size_wh, name, sidecars)
         valid = find_valid(raster)
         rgb = _to_rgb(raster, valid)
     del raster
@@ -76,6 +81,22 @@ def decode_photo(data: bytes, name: str, sidecars: Mapping[str, bytes] = Mapping
         valid = turn_upright(valid.view(np.uint8), metadata.orientation).view(bool)
         fill_invalid(rgb, valid)
     return Photo(rgb, valid, metadata)
+
+
+def _placed(
+    metadata: PhotoMetadata, size_wh: tuple[int, int], name: str, sidecars: Mapping[str, bytes]
+) -> PhotoMetadata:
+    """With the raster's grid, if it has one, and the position of its centre."""
+    grid = metadata.grid
+    if sidecars:
+        from crackdist.imaging.world_files import read_sidecar_grid
+
+        grid = read_sidecar_grid(sidecars, name, grid, metadata.orientation, size_wh)
+    metadata = replace(metadata, grid=grid and grid.unless_made_up())
+    if not metadata.georeference:
+        return metadata
+    longitude, latitude = metadata.georeference.to_wgs84((size_wh[0] - 1) / 2, (size_wh[1] - 1) / 2)
+    return replace(metadata, latitude=float(latitude), longitude=float(longitude))
 
 
 @contextmanager

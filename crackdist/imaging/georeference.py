@@ -1,4 +1,4 @@
-"""Where a GeoTIFF's pixels lie, and how large they are on the ground."""
+"""Where a raster's pixels lie, and how large they are on the ground."""
 
 import warnings
 from functools import lru_cache
@@ -6,9 +6,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Coordinates = tuple[NDArray[np.float64], NDArray[np.float64]]
+Transform = tuple[float, float, float, float, float, float]
+
+_PLACEHOLDER_LONGITUDE = -7.4887  # 0, 0 in UTM 30N: on the equator, in the open sea
+_PLACEHOLDER_REACH_DEG = 0.5  # for tiles cut from such a raster
 
 
 class Georeference(BaseModel):
@@ -16,7 +20,22 @@ class Georeference(BaseModel):
 
     crs: str | None  # an authority code or WKT
     # (a, b, c, d, e, f): map x = a·x + b·y + c and map y = d·x + e·y + f, from the top-left pixel's corner
-    transform: tuple[float, float, float, float, float, float]
+    transform: Transform
+    fault: str | None = Field(default=None, exclude=True)  # why the grid gives no scale or position
+
+    def unless_made_up(self) -> "Georeference":
+        """Without its coordinate system if that is a placeholder, even in a cut or reprojected copy."""
+        if not self.is_on_earth:
+            return self
+        longitude, latitude = self.to_wgs84(0, 0)
+        a, b, c, d, e, f = np.abs(self.transform)
+        if np.hypot(longitude - _PLACEHOLDER_LONGITUDE, latitude) < _PLACEHOLDER_REACH_DEG:
+            fault = "The grid is made up, as OpenDroneMap does for photos without GPS. Give --mm-per-px."
+        elif (a, b, d, e) == (1, 0, 0, 1) and max(c, f) <= 1:
+            fault = "The grid is a placeholder that only counts pixels. Give --mm-per-px."
+        else:
+            return self
+        return Georeference(crs=None, transform=self.transform, fault=fault)
 
     @property
     def is_on_earth(self) -> bool:

@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Iterator
+from itertools import takewhile
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ import simplejpeg
 from crackdist.imaging.exif import EXIF_PREFIX, read_exif
 from crackdist.imaging.photo import PhotoMetadata, UnreadablePhoto
 from crackdist.imaging.raster import Raster, damaged, rgb_from_unprinted, upright_size_wh
+from crackdist.imaging.thermal import is_radiometric_jpeg
 
 _SEQUENTIAL_FRAMES = {0xC0, 0xC1, 0xC9}
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
@@ -34,12 +36,14 @@ def read_metadata(data: bytes) -> PhotoMetadata:
 
 def read_raster(data: bytes) -> Raster:
     _, _, channels, metadata = _read_header(data)
+    data = _without_samsung_trailer(data)
     _refuse_wiped_scan(data)
     try:
         pixels = _decode(data, channels)
     except ValueError:
         pixels = _decode_despite_quirks(data, channels)
-    return Raster(pixels, metadata, lossy=True)
+    header = takewhile(lambda segment: segment[0] != _SCAN, (segment[:2] for segment in _segments(data)))
+    return Raster(pixels, metadata, lossy=True, is_thermal=is_radiometric_jpeg(header, metadata.camera))
 
 
 def require_intact(data: bytes) -> None:
@@ -50,6 +54,22 @@ def require_intact(data: bytes) -> None:
     except ValueError as error:
         if _DAMAGE.search(str(error)) and not _FEW_BYTES_UNREAD.search(str(error)):
             raise
+
+
+def _without_samsung_trailer(data: bytes) -> bytes:
+    """A panorama has no end marker before it, so its video would be read as more of the picture.
+
+    The trailer ends in a directory, whose entries say how far before it each block starts.
+    """
+    if not data.endswith(b"SEFT"):
+        return data
+    directory = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+    if directory < 0 or not data.startswith(b"SEFH", directory):
+        return data
+    count = int.from_bytes(data[directory + 8 : directory + 12], "little")
+    entries = range(directory + 12, len(data) - 19, 12)[:count]
+    length = max((int.from_bytes(data[at + 4 : at + 8], "little") for at in entries), default=0)
+    return data[: directory - length] if length < directory else data
 
 
 def _segments(data: bytes) -> Iterator[tuple[int, bytes, int]]:

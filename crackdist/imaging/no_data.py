@@ -4,11 +4,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from crackdist.imaging.depth import spread_sample
 from crackdist.imaging.raster import Raster
 
 _JPEG_BLOCK_PX = 16
 _RIM_PX = 3
 _SPECK_RADIUS_PX = 2
+_BROAD_RADIUS_PX = 8
 _SHRINK = 4
 
 
@@ -16,7 +18,8 @@ def find_valid(raster: Raster) -> NDArray[np.bool_] | None:
     """False where the raster holds no picture; None if it has no such pixel."""
     found = []
     if raster.alpha is not None:
-        found.append(_transparent(raster.alpha))
+        alpha = raster.alpha
+        found.append(_empty_in_band(alpha) if _is_band(alpha) else _transparent(alpha))
     if raster.no_data is not None:
         found.append(_with_rim(_equal(raster.samples, raster.no_data), raster.lossy))
     if raster.metadata.grid and not found and raster.samples.dtype.kind == "u":
@@ -47,6 +50,20 @@ def fill_invalid(rgb: np.ndarray, valid: NDArray[np.bool_]) -> None:
 
 def _grow(region: NDArray[np.bool_], radius_px: int) -> NDArray[np.bool_]:
     return cv2.dilate(region.view(np.uint8), np.ones((2 * radius_px + 1,) * 2, np.uint8)).view(bool)
+
+
+def _is_band(alpha: np.ndarray) -> bool:
+    """GDAL tags any fourth band as alpha, infrared too. True alpha has shades only along its clear parts."""
+    sample = spread_sample(alpha)
+    clear = np.count_nonzero(sample == 0)
+    shaded = np.count_nonzero(sample < sample.max()) - clear
+    return bool(shaded > min(clear, (sample.size - clear) / 2))
+
+
+def _empty_in_band(band: np.ndarray) -> NDArray[np.bool_]:
+    """Only broad areas of zeros: cracks are dark in infrared too."""
+    core = ~_grow(band != 0, _BROAD_RADIUS_PX)
+    return _with_rim((band == 0) & _grow(core, 4 * _BROAD_RADIUS_PX), lossy=False) if core.any() else core
 
 
 def _transparent(alpha: np.ndarray) -> NDArray[np.bool_]:

@@ -46,7 +46,7 @@ class PhotoMetadata:
     longitude: float | None = None
     orientation: int = 1  # the EXIF code that turns the stored pixels upright
     camera: Camera = field(default_factory=Camera)
-    grid: Georeference | None = None  # a GeoTIFF's pixel grid, which may be in local coordinates
+    grid: Georeference | None = None  # from a GeoTIFF or a world file; may be in local coordinates
 
     @property
     def georeference(self) -> Georeference | None:

@@ -2,10 +2,12 @@
 
 import io
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from PIL import BmpImagePlugin, GifImagePlugin, Image, PngImagePlugin, PpmImagePlugin, WebPImagePlugin
 
+from crackdist.imaging import zero_tails
 from crackdist.imaging.exif import read_exif
 from crackdist.imaging.raster import Raster, several_pictures, upright_size_wh
 
@@ -28,6 +30,7 @@ def read_raster(data: bytes) -> Raster:
     image = _open(data)
     if (frames := getattr(image, "n_frames", 1)) > 1:
         raise several_pictures(frames)
+    _refuse_zero_tail(data, image)
     pixels = np.asarray(image)
     if image.mode == "1":
         raster = bilevel_raster(pixels)
@@ -50,6 +53,16 @@ def split_alpha(pixels: np.ndarray) -> Raster:
     if pixels.ndim == 2 or pixels.shape[2] == 3:
         return Raster(pixels)
     return Raster(pixels[..., :3] if pixels.shape[2] == 4 else pixels[..., 0], alpha=pixels[..., -1])
+
+
+def _refuse_zero_tail(data: bytes, image: Any) -> None:
+    if image.format == "WEBP":
+        zero_tails.refuse_unread_webp_tail(data)
+    elif image.format in ("BMP", "PPM") and image.mode != "1":
+        codec, _, start, layout = image.tile[0]
+        if codec in ("raw", "ppm"):
+            row_bytes = layout[1] if image.format == "BMP" else (len(data) - start) // image.height
+            zero_tails.refuse_broken_row(data, start, max(row_bytes, 1))
 
 
 def _open(data: bytes) -> Image.Image:

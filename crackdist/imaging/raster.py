@@ -7,6 +7,8 @@ import numpy as np
 
 from crackdist.imaging.photo import PhotoMetadata, UnreadablePhoto
 
+FLIP_OF_ORIENTATION = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}  # OpenCV's codes, after transposing 5 to 8
+
 
 @dataclass
 class Raster:
@@ -17,6 +19,7 @@ class Raster:
     no_data: float | None = None  # pixels with this value in every channel hold no picture
     bits: int | None = None  # where the file declares fewer than the number type holds
     lossy: bool = False
+    is_thermal: bool = False  # by the file's own word
 
     def palette_colours(self, channels: int | slice = slice(None)) -> np.ndarray:
         """The samples looked up in the palette: (H, W, 3), or (H, W) for one channel."""
@@ -44,7 +47,7 @@ def upright_size_wh(width: int, height: int, orientation: int) -> tuple[int, int
 def turn_upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
     """Apply an EXIF orientation to uint8 pixels, which may be overwritten."""
     pixels = cv2.transpose(pixels) if orientation >= 5 else np.require(pixels, requirements=["C", "W"])
-    flip = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}.get(orientation)
+    flip = FLIP_OF_ORIENTATION.get(orientation)
     return pixels if flip is None else cv2.flip(pixels, flip, dst=pixels)
 
 

@@ -8,19 +8,21 @@ from typing import Any
 import cv2
 import numpy as np
 import tifffile
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
 
-from crackdist.imaging import jpeg
+from crackdist.imaging import jpeg, zero_tails
 from crackdist.imaging.depth import to_8_bits
 from crackdist.imaging.exif import as_orientation, read_exif
 from crackdist.imaging.photo import PhotoMetadata, UnreadablePhoto
 from crackdist.imaging.raster import Raster, damaged, rgb_from_unprinted, several_pictures, upright_size_wh
+from crackdist.imaging.thermal import names_thermal_band
 
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 Page = Any  # tifffile.TiffPage
 
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
+_LONGEST_CODED_ZEROS = 256  # PackBits can end in 128
 _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 _SENSOR_DATA = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
 
@@ -62,6 +64,7 @@ def read_raster(data: bytes) -> Raster:
     is_sparse = not all(page.databytecounts)  # GDAL leaves out empty tiles; elsewhere, writing was cut short
     if is_sparse and not _has_grid(page):
         raise damaged("parts of the picture were never written")
+    _refuse_zero_tail(data, page)
     raster = _colours(page, _read_channels(page))
     if raster.alpha is None:
         masks = [other for other in pages if other.is_mask and _area(other) == _area(page)]
@@ -70,7 +73,27 @@ def read_raster(data: bytes) -> Raster:
         raster.no_data = float(no_data)
     raster.lossy = page.compression in _JPEG
     raster.metadata = _read_metadata(data, page)
+    descriptions = (page.tags.valueof(tag, b"") for tag in ("XMP", "GDAL_METADATA"))
+    raster.is_thermal = any(
+        names_thermal_band(text if isinstance(text, bytes) else str(text).encode()) for text in descriptions
+    )
     return raster
+
+
+def _refuse_zero_tail(data: bytes, page: Page) -> None:
+    cut = zero_tails.tail_start(data)
+    for start, size in zip(page.dataoffsets, page.databytecounts, strict=False):
+        if start + size <= cut:
+            continue
+        if page.compression == COMPRESSION.NONE:
+            if start < cut and page.bitspersample in (8, 16, 32):
+                samples = page.samplesperpixel if page.planarconfig == PLANARCONFIG.CONTIG else 1
+                row_bytes = (page.tilewidth or page.imagewidth) * samples * page.bitspersample // 8
+                zero_tails.refuse_broken_row(data, start, row_bytes)
+        elif page.compression == COMPRESSION.WEBP:
+            zero_tails.refuse_unread_webp_tail(data[start : start + size])
+        elif page.compression != COMPRESSION.LERC and start + size - max(cut, start) > _LONGEST_CODED_ZEROS:
+            raise zero_tails.zero_tail()
 
 
 def _pages(data: bytes) -> list[Page]:
@@ -141,8 +164,4 @@ def _read_metadata(data: bytes, page: Page) -> PhotoMetadata:
         return metadata
     from crackdist.imaging.georeference import read_georeference
 
-    grid = read_georeference(data)
-    if not grid.is_on_earth:
-        return replace(metadata, grid=grid)
-    longitude, latitude = grid.to_wgs84((page.imagewidth - 1) / 2, (page.imagelength - 1) / 2)
-    return replace(metadata, grid=grid, latitude=float(latitude), longitude=float(longitude))
+    return replace(metadata, grid=read_georeference(data))

@@ -172,6 +172,8 @@ def questioned(scale: Scale, long_side_px: int, widest_crack_px: float) -> Scale
 
 def _scale_from_grid(photo: Photo) -> float:
     assert photo.metadata.grid is not None
+    if photo.metadata.grid.fault:
+        raise NoScale(photo.metadata.grid.fault)
     width, height = photo.size_wh
     sizes_mm = []
     for x, y in (((width - 1) / 2, (height - 1) / 2), (0, 0), (width - 1, height - 1)):

@@ -216,7 +216,8 @@ def test_photo_names():
 
 def test_a_jpeg_loads_no_other_decoder():
     script = (
-        "import sys; from crackdist.imaging import decode, masks, scale;"
+        "import sys; import crackdist.masks.files, crackdist.scale.sources;"
+        "from crackdist.imaging import decode;"
         "decode.decode_photo(sys.stdin.buffer.read(), 'a.jpg');"
         "print(sys.modules.keys() & {'tifffile', 'rawpy', 'rasterio', 'pyproj', 'pillow_heif'})"
     )
