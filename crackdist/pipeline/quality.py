@@ -1,4 +1,4 @@
-"""Whether a photo could have shown a crack, judged from patches of it at full resolution."""
+"""Whether a photo could have shown a crack. `benchmarks/photo_quality.py` measures these rules."""
 
 import cv2
 import numpy as np
@@ -16,59 +16,74 @@ ADVICE = {
 }
 
 _MIN_SIDE_PX = 48
-_PATCH_PX = 96
-_MAX_PATCHES = 100
-_SCALES_PX = (2, 4, 8, 16)
-_BLACK, _WHITE = 20, 248
+_SAMPLED_PIXELS = 100_000
+_BLACK, _DIM, _WHITE = 20, 48, 248
 _MAX_LOST_SHARE = 0.5
-_LAPLACIAN_GAIN = 20**0.5  # on white noise
+_MAX_DIM_SHARE = 0.9
+_CELL_PX = 256
+# In grey levels of the Laplacian. A sharp edge bends about equally at every scale.
+_LEAST_SHAPE = 4
+_LEAST_SHARPNESS = 0.4
+_GRAIN_PEAK = 7
+_HEAVY_GRAIN = 6
+_SOFT_CELLS_PER_SHARP = 4
+
+Pyramid = dict[int, np.ndarray]  # the grey photo, by the factor that it is shrunk by
 
 
 def image_fault(photo: Photo) -> str | None:
     """The cause, a key of ADVICE, for which the photo could not have shown a crack."""
     if min(photo.size_wh) < _MIN_SIDE_PX:
         return "too_small"
-    patches, valid = _sample(photo)
-    if not valid.any():
+    grey = cv2.cvtColor(photo.rgb, cv2.COLOR_RGB2GRAY)
+    levels = _sample(grey, photo.valid)
+    if not levels.size:
         return "blank"
-    levels = patches[valid]
     dark, blown = np.mean(levels <= _BLACK), np.mean(levels >= _WHITE)
     if dark + blown > _MAX_LOST_SHARE:
         return "too_dark" if dark > blown else "overexposed"
-    if np.ptp(levels) <= 2:
+    if np.mean(levels <= _DIM) > _MAX_DIM_SHARE:
+        return "too_dark"
+    pyramid: Pyramid = {4: cv2.pyrDown(cv2.pyrDown(grey).astype(np.float32))}
+    for factor in (8, 16, 32):
+        pyramid[factor] = cv2.pyrDown(pyramid[factor // 2])
+    if np.ptp(levels) <= 2 and np.ptp(pyramid[4]) <= 2:
         return "blank"
-    detail = _detail(patches)
-    at_2, at_4, at_8, at_16 = np.sqrt(np.mean(detail**2, axis=1))
-    if at_2 > 5 and np.std(patches.mean(axis=(1, 2))) < 0.04 * at_2 and at_8 < 0.3 * at_2:
+    if _is_noise(levels, pyramid):
         return "noise"
-    return "blurred" if at_4 < 0.2 * at_16 else None
+    return "blurred" if _is_blurred(pyramid, photo.valid) else None
 
 
-def _sample(photo: Photo) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
-    """Square grey patches (N, S, S) from all over the photo's data, and which of their pixels are valid."""
-    side = min(_PATCH_PX, min(photo.size_wh) // 16 * 16)
-    lefts, tops = (np.linspace(0, size - side, -(-size // side)).astype(int) for size in photo.size_wh)
-    corners = np.stack(np.meshgrid(tops, lefts), axis=-1).reshape(-1, 2)
-    if photo.valid is not None:
-        probes = np.linspace(0, side - 1, 6).astype(int)
-        rows, columns = corners.T[..., None] + probes
-        filled = photo.valid[rows[:, :, None], columns[:, None]].mean(axis=(1, 2))
-        corners = corners[filled >= 0.9 * filled.max()]
-    # Shuffled, as a regular grid could fall in step with the joints of a wall.
-    corners = np.random.default_rng(0).permutation(corners)[:_MAX_PATCHES]
-    windows = [np.s_[top : top + side, left : left + side] for top, left in corners]
-    patches = np.array([cv2.cvtColor(photo.rgb[window], cv2.COLOR_RGB2GRAY) for window in windows], np.uint8)
-    if photo.valid is None:
-        return patches, np.ones(patches.shape, bool)
-    return patches, np.array([photo.valid[window] for window in windows])
+def _sample(grey: np.ndarray, valid: NDArray[np.bool_] | None) -> np.ndarray:
+    step = int((grey.size / _SAMPLED_PIXELS) ** 0.5) | 1
+    return grey[::step, ::step] if valid is None else grey[::step, ::step][valid[::step, ::step]]
 
 
-def _detail(patches: NDArray[np.uint8]) -> NDArray[np.float32]:
-    """(scale, patch): the RMS Laplacian of the patch shrunk by each of _SCALES_PX, in grey levels."""
-    column: np.ndarray = np.concatenate(patches, dtype=np.float32)
-    strengths = []
-    for _ in _SCALES_PX:
-        column = cv2.resize(column, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        bends = cv2.Laplacian(column, -1).reshape(len(patches), -1, column.shape[1])[:, 1:-1, 1:-1]
-        strengths.append(np.sqrt(np.mean(bends**2, axis=(1, 2))) / _LAPLACIAN_GAIN)
-    return np.array(strengths)
+def _is_noise(levels: np.ndarray, pyramid: Pyramid) -> bool:
+    """Heavy grain that averages out as white noise does, for which the two ratios are 2.5 and 0.08."""
+    grain = cv2.Laplacian(pyramid[4][:256, :256], -1).std()
+    shading = pyramid[16][1:-1, 1:-1].std()
+    return bool(grain > _HEAVY_GRAIN and levels.std() > 1.8 * grain and shading < 0.11 * grain)
+
+
+def _is_blurred(pyramid: Pyramid, valid: NDArray[np.bool_] | None) -> bool:
+    """A blurred cell has shapes but no sharp detail. One of a smooth wall has neither, and does not count.
+
+    Cells are counted, so that a date stamp or a twig in focus does not vouch for the whole photo.
+    """
+    fine, coarse, coarsest = (_sharpest_bends(pyramid, factor, valid) for factor in (4, 16, 32))
+    shape = np.maximum(coarse, coarsest / 2)
+    is_sharp = fine >= _LEAST_SHARPNESS * shape + _GRAIN_PEAK
+    is_soft = ~is_sharp & (shape >= _LEAST_SHAPE)
+    return bool(is_soft.sum() > _SOFT_CELLS_PER_SHARP * is_sharp.sum())
+
+
+def _sharpest_bends(pyramid: Pyramid, factor: int, valid: NDArray[np.bool_] | None) -> NDArray[np.float32]:
+    """The largest Laplacian in each cell, without the border, where mirroring makes a ridge of any slope."""
+    bends = np.abs(cv2.Laplacian(pyramid[factor], -1))
+    bends[:2] = bends[-2:] = bends[:, :2] = bends[:, -2:] = 0
+    if valid is not None:
+        bends *= valid[::factor, ::factor]
+    for axis in (1, 0):
+        bends = np.maximum.reduceat(bends, np.arange(0, bends.shape[axis], _CELL_PX // factor), axis)
+    return bends
