@@ -25,7 +25,7 @@ _CELL_PX = 256
 _LEAST_SHAPE = 4
 _LEAST_SHARPNESS = 0.4
 _GRAIN_PEAK = 7
-_HEAVY_GRAIN = 6
+_HEAVY_GRAIN = 5
 _SOFT_CELLS_PER_SHARP = 4
 
 Pyramid = dict[int, np.ndarray]  # the grey photo, by the factor that it is shrunk by
@@ -60,10 +60,10 @@ def _sample(grey: np.ndarray, valid: NDArray[np.bool_] | None) -> np.ndarray:
 
 
 def _is_noise(levels: np.ndarray, pyramid: Pyramid) -> bool:
-    """Heavy grain that averages out as white noise does, for which the two ratios are 2.5 and 0.08."""
+    """Heavy grain that averages out as white noise does, for which the two ratios are 3.1 and 0.09."""
     grain = cv2.Laplacian(pyramid[4][:256, :256], -1).std()
     shading = pyramid[16][1:-1, 1:-1].std()
-    return bool(grain > _HEAVY_GRAIN and levels.std() > 1.8 * grain and shading < 0.11 * grain)
+    return bool(grain > _HEAVY_GRAIN and levels.std() > 2.3 * grain and shading < 0.13 * grain)
 
 
 def _is_blurred(pyramid: Pyramid, valid: NDArray[np.bool_] | None) -> bool:
@@ -74,7 +74,7 @@ def _is_blurred(pyramid: Pyramid, valid: NDArray[np.bool_] | None) -> bool:
     fine, coarse, coarsest = (_sharpest_bends(pyramid, factor, valid) for factor in (4, 16, 32))
     shape = np.maximum(coarse, coarsest / 2)
     is_sharp = fine >= _LEAST_SHARPNESS * shape + _GRAIN_PEAK
-    is_soft = ~is_sharp & (shape >= _LEAST_SHAPE)
+    is_soft = ~is_sharp & (shape > np.minimum(fine, _LEAST_SHAPE))
     return bool(is_soft.sum() > _SOFT_CELLS_PER_SHARP * is_sharp.sum())
 
 
@@ -85,5 +85,6 @@ def _sharpest_bends(pyramid: Pyramid, factor: int, valid: NDArray[np.bool_] | No
     if valid is not None:
         bends *= valid[::factor, ::factor]
     for axis in (1, 0):
-        bends = np.maximum.reduceat(bends, np.arange(0, bends.shape[axis], _CELL_PX // factor), axis)
+        cells = max(round(pyramid[4].shape[axis] * 4 / _CELL_PX), 1)
+        bends = np.maximum.reduceat(bends, np.arange(cells) * bends.shape[axis] // cells, axis)
     return bends
