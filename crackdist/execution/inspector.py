@@ -61,7 +61,7 @@ class Inspector:
             model = self._job.model.model
             source = Finder(model, probability)
             answer.columns |= {"mask_source": "model", "model": f"{model.name}@{model.fingerprint}"}
-        measurement = find_cracks(photo, source, settings.measure)
+        measurement = find_cracks(photo, source, settings.measure, task.marker_search)
         del source
         answer.columns |= measured_columns(
             photo, read_scale_facts(photo, task.marker_search), measurement.cracks

@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from crackdist.imaging.photo import Camera, NoScale, Photo
 from crackdist.scale.camera import scale_from_distance
-from crackdist.scale.marker import dictionary_name, marker_side_px
+from crackdist.scale.marker import marker_side_px
+from crackdist.scale.marker_search import USUAL_MARKERS, dictionary_name
 
 SOURCE_SETTINGS = ("mm_per_px", "distance_m", "marker_size_mm")  # the others only support these
 
@@ -19,7 +20,6 @@ Source = Literal["table", "given", "marker", "geotiff", "distance"]
 _MAX_GROUND_SPREAD = 0.02
 _FINEST_MM_PER_PX = 0.001  # a microscope's; metres typed for millimetres give less
 _WIDEST_CRACK_MM, _FAR_VIEW_MM, _WIDEST_CRACK_IN_FAR_VIEW_MM = 800, 20_000, 300
-_USUAL_MARKERS = "usual"
 
 
 class ScaleSettings(BaseModel):
@@ -40,7 +40,7 @@ class ScaleSettings(BaseModel):
     def marker_search(self) -> str | None:
         """The markers that these settings need to have looked for."""
         return (
-            (self.marker_dictionary or _USUAL_MARKERS) if self.marker_size_mm and not self.mm_per_px else None
+            (self.marker_dictionary or USUAL_MARKERS) if self.marker_size_mm and not self.mm_per_px else None
         )
 
     def with_row(self, row: ScaleSettings | None) -> ScaleSettings:
@@ -116,13 +116,14 @@ class ScaleFacts(BaseModel, frozen=True):
 
 
 def read_scale_facts(photo: Photo, marker_search: str | None) -> ScaleFacts:
-    dictionary = None if marker_search == _USUAL_MARKERS else marker_search
     return ScaleFacts(
         size_wh=photo.size_wh,
         camera=photo.metadata.camera,
         grid_mm_per_px=Reading.of(lambda: _scale_from_grid(photo)) if photo.metadata.grid else None,
         marker_search=marker_search,
-        marker_side_px=Reading.of(lambda: marker_side_px(photo.rgb, dictionary) if marker_search else None),
+        marker_side_px=Reading.of(
+            lambda: marker_side_px(photo.rgb, marker_search) if marker_search else None
+        ),
     )
 
 
