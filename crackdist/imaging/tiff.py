@@ -2,6 +2,7 @@
 
 import io
 import logging
+import threading
 from dataclasses import replace
 from typing import Any
 
@@ -27,7 +28,7 @@ _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 _SENSOR_DATA = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
 
 # tifffile logs every odd tag; what matters is raised.
-logging.getLogger("tifffile").addHandler(logging.NullHandler())
+tifffile.logger().addHandler(logging.NullHandler())
 
 
 def holds_sensor_data(data: bytes) -> bool:
@@ -128,7 +129,19 @@ def _orientation(page: Page) -> int:
 
 def _read_channels(page: Page) -> np.ndarray:
     """(H, W, C), whether the file interleaves its channels or not."""
-    planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (separate, H, W, interleaved)
+
+    def refuse_padding(record: logging.LogRecord) -> bool:
+        """tifffile fills up a strip or tile that decodes too short, and only logs it."""
+        if record.thread == reader and record.getMessage().endswith("padded"):
+            raise damaged("a part of the picture decodes too short")
+        return True
+
+    reader = threading.get_ident()
+    tifffile.logger().addFilter(refuse_padding)
+    try:
+        planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (separate, H, W, interleaved)
+    finally:
+        tifffile.logger().removeFilter(refuse_padding)
     channels = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
     return channels.view(np.uint8) if channels.dtype == bool else channels
 
