@@ -14,7 +14,7 @@ from crackdist.measure.cracks import MIN_MEASURABLE_WIDTH_PX, Crack
 GRADES = ("none", "low", "moderate", "severe", "undetermined")
 # Measured over less of its length than this, a crack may well be wider where the photo said nothing.
 _MIN_MEASURED_SHARE = 0.25
-_FINEST_SEEN_PX = 0.4
+_FINEST_SEEN_PX = 0.5  # benchmarks/finest_crack.py
 
 
 class SeverityScheme(BaseModel):

@@ -40,7 +40,7 @@ def find_markers(grey: np.ndarray, factor: int, dictionary: str) -> list[np.ndar
 def _is_black_on_white(grey: np.ndarray, corners: np.ndarray) -> bool:
     """Coarse asphalt can spell a code too."""
     offsets_px = np.array([-1, 1]) * sides_px(corners).mean() / 14
-    sides = np.array([profiles_across(grey, corners[at - 1], corners[at], offsets_px)[2] for at in range(4)])
+    sides = np.array([_profiles_across(grey, corners[at - 1], corners[at], offsets_px)[2] for at in range(4)])
     inside, outside = np.median(sides, axis=1).T
     return bool((outside > _LEAST_CONTRAST * inside).all())
 
@@ -69,19 +69,15 @@ def fit_corners(grey: np.ndarray, corners: np.ndarray) -> np.ndarray:
     # The black border is at least a ninth of the side. The second pass is centred, and can look less far.
     for reach_px in (side_px / 12, max(side_px / 20, 3)):
         lines = [_fit_edge(grey, corners[at - 1], corners[at], reach_px) for at in range(4)]
-        corners = corners_between(lines)
+        meetings = np.cross(lines, np.roll(lines, -1, axis=0))
+        corners = meetings[:, :2] / meetings[:, 2:]
     return corners
-
-
-def corners_between(lines: list[np.ndarray]) -> np.ndarray:
-    meetings = np.cross(lines, np.roll(lines, -1, axis=0))
-    return meetings[:, :2] / meetings[:, 2:]
 
 
 def _fit_edge(grey: np.ndarray, start: np.ndarray, end: np.ndarray, reach_px: float) -> np.ndarray:
     """The homogeneous line along which black turns to white."""
     offsets = np.linspace(-reach_px, reach_px, 64)
-    stations, outward, profiles = profiles_across(grey, start, end, offsets)
+    stations, outward, profiles = _profiles_across(grey, start, end, offsets)
     dark, light = np.median(profiles[:, :6]), np.median(profiles[:, -6:])
     whiteness = np.clip((profiles - (dark + light) / 2) / max(light - dark, 1) * 4 + 0.5, 0, 1)
     edge = stations + (reach_px - np.trapezoid(whiteness, offsets))[:, None] * outward
@@ -89,17 +85,17 @@ def _fit_edge(grey: np.ndarray, start: np.ndarray, end: np.ndarray, reach_px: fl
     return np.cross([x, y, 1], [x + dx, y + dy, 1])
 
 
-def profiles_across(
+def _profiles_across(
     grey: np.ndarray, start: np.ndarray, end: np.ndarray, offsets_px: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Stations along one side, the way out of the marker, and the grey at each (station, offset)."""
     along = (end - start) / np.linalg.norm(end - start)
     outward = np.array([along[1], -along[0]])
     stations = start + np.linspace(0.12, 0.88, 96)[:, None] * (end - start)
-    return stations, outward, _sample(grey, stations[:, None] + offsets_px[:, None] * outward)
+    return stations, outward, sample_grey(grey, stations[:, None] + offsets_px[:, None] * outward)
 
 
-def _sample(grey: np.ndarray, points: np.ndarray) -> np.ndarray:
+def sample_grey(grey: np.ndarray, points: np.ndarray) -> np.ndarray:
     """From a crop, because remap takes no picture over 32,767 px."""
     left, top = np.maximum(points.min(axis=(0, 1)).astype(int) - 1, 0)
     right, bottom = np.maximum(points.max(axis=(0, 1)).astype(int) + 2, 1)

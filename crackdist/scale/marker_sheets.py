@@ -7,16 +7,17 @@ from numpy.typing import NDArray
 from crackdist.scale.marker_search import (
     MIN_LEGIBLE_PX,
     coarse_factor,
-    corners_between,
     find_markers,
     fit_corners,
-    profiles_across,
+    sample_grey,
     sides_px,
 )
 
 _WIDEST_MARGIN = 3  # in sides of the marker: one of 50 mm on A4 has 2.5
 _LEAST_STEP = 0.08  # of the paper's brightness
 _RIM_PX = 12  # for the sheet's shadow
+_SQUARE = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
+_OUTWARDS = np.array([[0, -1], [1, 0], [0, 1], [-1, 0]])
 
 
 def find_sheets(rgb: np.ndarray, lines: NDArray[np.bool_], dictionary: str) -> NDArray[np.bool_] | None:
@@ -51,22 +52,21 @@ def _small_markers(
 
 
 def _sheet(grey: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """The corners of the paper. On a wall as white, a line beside the marker is a crack, and not its edge."""
+    """The corners of the paper. On a wall as white, a line beside the marker is a crack, and not its edge.
+
+    They are sought in the marker's own frame, where the paper's edges are parallel to it at any slant.
+    """
     side_px = sides_px(corners).mean()
-    offsets_px = np.arange(max(side_px / 20, 3), _WIDEST_MARGIN * side_px, max(side_px / 200, 1))
-    margins_px, outwards = [], []
-    for at in range(4):
-        _, outward, profiles = profiles_across(grey, corners[at - 1], corners[at], offsets_px)
-        profile = np.median(profiles, axis=0)
+    to_photo = cv2.getPerspectiveTransform(_SQUARE.astype(np.float32), corners.astype(np.float32))
+    offsets = np.arange(max(1 / 20, 3 / side_px), _WIDEST_MARGIN, max(1 / 200, 1 / side_px))
+    outward, along = _OUTWARDS[:, None, None], _OUTWARDS[:, None, None, ::-1]
+    places = outward * (0.5 + offsets[:, None]) + along * np.linspace(-0.4, 0.4, 33)[:, None, None]
+    margins = np.zeros(4)
+    for at, side in enumerate(places):
+        points = np.clip(cv2.perspectiveTransform(side, to_photo), 0, np.array(grey.shape[::-1]) - 1)
+        profile = np.median(sample_grey(grey, points), axis=0)
         steps = np.flatnonzero(abs(profile[4:] - profile[:-4]) > _LEAST_STEP * profile[0])
-        margins_px.append(offsets_px[steps[0] + 4] + _RIM_PX if len(steps) else 0)
-        outwards.append(outward)
-    if np.count_nonzero(margins_px) < 3:
-        margins_px = [0] * 4
-    reaches_px = np.maximum(margins_px, _RIM_PX)
-    return corners_between(
-        [
-            np.append(out, -out @ at - reach)
-            for out, at, reach in zip(outwards, corners, reaches_px, strict=True)
-        ]
-    )
+        margins[at] = offsets[steps[0] + 4] if len(steps) else 0
+    top, right, bottom, left = 0.5 + margins * (np.count_nonzero(margins) >= 3) + _RIM_PX / side_px
+    sheet = np.array([[[-left, -top], [right, -top], [right, bottom], [-left, bottom]]])
+    return np.asarray(cv2.perspectiveTransform(sheet, to_photo)[0])

@@ -10,12 +10,22 @@ from crackdist.measure.cracks import MeasureSettings
 from crackdist.models.files import read_model
 from crackdist.pipeline.photo import Finder, find_cracks
 from crackdist.scale.marker_search import find_markers
+from tests.support.scales import camera_view
 
 FINDER = Finder(read_model(), lambda rgb: (rgb[..., 1] < 100) * np.uint8(255))
 CENTRE = 300
 
 
-def wall(side_px, margin_px, turn_deg=0, family=cv2.aruco.DICT_5X5_100, level=170, crack_y=30, width=600):
+def wall(
+    side_px,
+    margin_px,
+    turn_deg=0,
+    family=cv2.aruco.DICT_5X5_100,
+    level=170,
+    crack_y=30,
+    width=600,
+    tilt_deg=0,
+):
     """A marker on a sheet that casts a shadow, and a level crack of 400 px."""
     grey = np.full((600, width), level, np.uint8)
     start = CENTRE - side_px // 2
@@ -25,8 +35,9 @@ def wall(side_px, margin_px, turn_deg=0, family=cv2.aruco.DICT_5X5_100, level=17
     grey[slice(*sheet), slice(*sheet)] = 235
     marker = cv2.aruco.generateImageMarker(cv2.aruco.getPredefinedDictionary(family), 7, side_px)
     grey[start : start + side_px, start : start + side_px] = 30 + marker // 255 * 205
-    turn = cv2.getRotationMatrix2D((CENTRE, CENTRE), turn_deg, 1)
-    grey = cv2.warpAffine(grey, turn, (width, 600), borderValue=level)
+    grey = cv2.warpPerspective(
+        grey, camera_view((600, 600), tilt_deg, turn_deg), (width, 600), borderValue=level
+    )
     grey[crack_y - 2 : crack_y + 2, 100:500] = 50
     return Photo(photograph(grey.astype(float), grain=3), None, PhotoMetadata())
 
@@ -41,6 +52,11 @@ def lengths_px(photo, marker_search=None):
 )
 def test_neither_a_marker_nor_its_sheet_is_a_crack(side_px, margin_px, turn_deg, width):
     assert lengths_px(wall(side_px, margin_px, turn_deg, width=width)) == [pytest.approx(400, abs=10)]
+
+
+@pytest.mark.parametrize(("side_px", "margin_px", "turn_deg"), [(140, 90, 30), (70, 120, 70), (210, 60, 0)])
+def test_nor_at_a_slant(side_px, margin_px, turn_deg):
+    assert lengths_px(wall(side_px, margin_px, turn_deg, tilt_deg=40)) == [pytest.approx(400, abs=10)]
 
 
 def test_a_named_dictionary_is_left_out_too():

@@ -10,7 +10,7 @@ from crackdist.imaging.georeference import Georeference
 from crackdist.imaging.photo import Camera, Photo, PhotoMetadata
 from crackdist.scale.sources import Scale, ScaleSettings
 from tests.support.image_files import exif_block, geotiff_file, grainy_picture, pillow_file
-from tests.support.scales import find_scale
+from tests.support.scales import camera_view, find_scale
 
 FULL_FRAME = {"FocalLength": 50.0, "FocalPlaneXResolution": 600 / 36 * 25.4, "FocalPlaneResolutionUnit": 2}
 AS_SHOT = {"ExifImageWidth": 600, "ExifImageHeight": 400}
@@ -39,10 +39,7 @@ def wall_with_markers(sides_px, tilt_deg=0.0, turn_deg=0.0, family=cv2.aruco.DIC
         marker = cv2.aruco.generateImageMarker(cv2.aruco.getPredefinedDictionary(family), 7 + number, side)
         top, left = (height - side) // 2, (width - side) // 2 + 200 * number
         grey[top : top + side, left : left + side] = 35 + marker // 255 * 180
-    lens = np.array([[width, 0, width / 2], [0, width, height / 2], [0, 0, 1]])
-    pose = cv2.Rodrigues(np.radians([tilt_deg, 0, 0]))[0] @ cv2.Rodrigues(np.radians([0, 0, turn_deg]))[0]
-    pose[:, 2] = (0, 0, 1)
-    grey = cv2.warpPerspective(grey, lens @ pose @ np.linalg.inv(lens), size_wh, borderValue=215)
+    grey = cv2.warpPerspective(grey, camera_view(size_wh, tilt_deg, turn_deg), size_wh, borderValue=215)
     grain = np.random.default_rng(0).normal(0, 4, grey.shape)
     grey = np.clip(cv2.GaussianBlur(grey, (0, 0), 1.0) + grain, 0, 255).astype(np.uint8)
     return decode_photo(pillow_file(grey, "JPEG", quality=85), "a.jpg")
