@@ -23,7 +23,7 @@ class Georeference(BaseModel):
     transform: Transform
     fault: str | None = Field(default=None, exclude=True)  # why the grid gives no scale or position
 
-    def unless_made_up(self) -> "Georeference":
+    def unless_made_up(self) -> Georeference:
         """Without its coordinate system if that is a placeholder, even in a cut or reprojected copy."""
         if not self.is_on_earth:
             return self

@@ -34,7 +34,7 @@ def read_sidecar_grid(
                 crs = crs or _read_crs(text)
             else:
                 transform = transform or _read_world_file(text)
-        except (ValueError, ElementTree.ParseError, pyproj.exceptions.CRSError):
+        except ValueError, ElementTree.ParseError, pyproj.exceptions.CRSError:
             fault = f"The file {sidecar} beside the photo cannot be read. Export it again."
             if not sidecar.endswith((".prj", ".aux.xml")):
                 return Georeference(crs=None, transform=_NO_GRID, fault=fault)

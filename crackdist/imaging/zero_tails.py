@@ -62,6 +62,6 @@ def refuse_unread_webp_tail(data: bytes) -> None:
     header = struct.pack("<4sI4s4sI", b"RIFF", len(kept) + 12, b"WEBP", data[start : start + 4], len(kept))
     try:
         WebPImagePlugin.WebPImageFile(io.BytesIO(header + kept)).load()
-    except (OSError, EOFError):
+    except OSError, EOFError:
         return
     raise zero_tail()
