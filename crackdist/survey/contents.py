@@ -17,26 +17,28 @@ class Contents:
     folder: Location
     files: dict[str, FileInfo]  # these two by the photo's path
     rows: dict[str, Row]
-    _known: dict[str, str | None] = field(default_factory=dict)
+    _known: dict[FileInfo, str | None] = field(default_factory=dict)
 
     def hashes(self, paths: Iterable[str]) -> dict[str, str | None]:
         """None for a file that cannot be read: its worker will meet the same error, and report it."""
         paths = list(paths)
         small, large = [], []
-        for path in set(paths) - self._known.keys():
+        for path in set(paths):
             file, row = self.files[path], self.rows.get(path)
+            if file in self._known:
+                continue
             if row and row[f"{self.kind}_version"] == file.version and row[f"{self.kind}_hash"]:
-                self._known[path] = row[f"{self.kind}_hash"]
+                self._known[file] = row[f"{self.kind}_hash"]
             elif file.size_bytes <= _LARGEST_READ_IN_THREADS_BYTES:
-                small.append(path)
+                small.append(file)
             else:
-                large.append(path)
+                large.append(file)
         found = [*in_threads(self._read, small), *map(self._read, large)]
         self._known.update(zip(small + large, found, strict=True))
-        return {path: self._known[path] for path in paths}
+        return {path: self._known[self.files[path]] for path in paths}
 
-    def _read(self, path: str) -> str | None:
+    def _read(self, file: FileInfo) -> str | None:
         try:
-            return content_hash((self.folder / self.files[path].relative_path).read_bytes())
+            return content_hash((self.folder / file.relative_path).read_bytes())
         except OSError:
             return None

@@ -41,8 +41,8 @@ class Source:
     skipped_by_suffix: Counter[str] = field(default_factory=Counter)
     unreadable_folders: dict[str, str] = field(default_factory=dict)
     masks: dict[str, FileInfo] = field(default_factory=dict)
-    unmatched_masks: list[str] = field(default_factory=list)
-    stale_masks: list[str] = field(default_factory=list)  # made for an earlier photo of the same name
+    unmatched_masks: set[FileInfo] = field(default_factory=set)
+    stale_masks: set[FileInfo] = field(default_factory=set)  # made for an earlier photo of the same name
 
     def read_sidecars(self, path: str) -> dict[str, bytes]:
         """By their names in lower case."""

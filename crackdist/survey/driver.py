@@ -31,7 +31,7 @@ from crackdist.survey.presence import Departures, accept_gone, find_moves, moved
 from crackdist.survey.progress import progress_display
 from crackdist.survey.regrade import regrade
 from crackdist.survey.scales import Scales, open_scale_table
-from crackdist.survey.supplied_masks import add_masks, bind_masks, drop_stale_masks
+from crackdist.survey.supplied_masks import add_masks, bind_masks, drop_stale_masks, follow_moved_photos
 from crackdist.survey.totals import add_totals
 from crackdist.survey.upgrade import upgrade_folder
 from crackdist.text import as_text
@@ -158,6 +158,7 @@ class _Run:
         if settings.use_masks:
             files.append(Contents("mask", Location(settings.use_masks), source.masks, tables.index))
             drop_stale_masks(source, self._bindings, *files)
+            follow_moved_photos(source, self._bindings, *files)
         tasks = describe_tasks(source, tables.index, settings, self._model.fingerprint, scales)
         plan = plan_work(tasks, tables, settings, scales, files, self._request.retry_failed)
         tables.amend(plan.touched)

@@ -1,9 +1,17 @@
-"""Which supplied mask belongs to which photo: by name, and for as long as the photo's content stays."""
+"""Which supplied mask belongs to which photo: by name at first, and from then on by the photo's content."""
 
 from crackdist.errors import InputError
 from crackdist.imaging.decode import is_photo_name
 from crackdist.storage import FileInfo, Location
-from crackdist.storage.names import PathIndex, fold, is_junk_file, is_junk_folder, label_stems, without_suffix
+from crackdist.storage.names import (
+    PathIndex,
+    fold,
+    grouped,
+    is_junk_file,
+    is_junk_folder,
+    label_stems,
+    without_suffix,
+)
 from crackdist.store.bindings import Bindings
 from crackdist.store.schemas import Row
 from crackdist.survey.contents import Contents
@@ -33,14 +41,14 @@ def add_masks(source: Source, folder: Location) -> None:
     owners: dict[FileInfo, str] = {}
     for path, photo in source.photos.items():
         if candidates := masks.labels_of(photo.relative_path):
-            mask = _choose_mask(photo, candidates, folder)
+            mask = _choose_mask(photo.relative_path, candidates, folder)
             if owners.setdefault(mask, path) != path:
                 raise InputError(
                     f"{folder / mask.relative_path} could be the mask of {owners[mask]} or of {path}. "
                     f"Name each mask after its photo's full name, such as {path}.png."
                 )
             source.masks[path] = mask
-    source.unmatched_masks = sorted(as_text(file.relative_path) for file in files if file not in owners)
+    source.unmatched_masks = set(files) - owners.keys()
 
 
 def bind_masks(bindings: Bindings, rows: dict[str, Row]) -> None:
@@ -56,7 +64,25 @@ def drop_stale_masks(source: Source, bindings: Bindings, photos: Contents, masks
     for path in bound:
         made_for = bindings.masks[path].get(mask_hashes[path] or "")
         if made_for and photo_hashes[path] not in (made_for, None):
-            source.stale_masks.append(as_text(source.masks.pop(path).relative_path))
+            source.stale_masks.add(source.masks.pop(path))
+
+
+def follow_moved_photos(source: Source, bindings: Bindings, photos: Contents, masks: Contents) -> None:
+    """A photo with no mask under its present name keeps the one that it had under an earlier name."""
+    spare = PathIndex(source.unmatched_masks | source.stale_masks, lambda file: as_text(file.relative_path))
+    former_paths = grouped(bindings.masks, lambda path: set(bindings.masks[path].values()))
+    for path in sorted(source.photos.keys() & photos.rows.keys() - source.masks.keys()):
+        content = photos.rows[path]["file_hash"]
+        for former in former_paths.get(content, ()):
+            if (candidates := spare.labels_of(former)) and photos.hashes([path])[path] == content:
+                source.masks[path] = _choose_mask(former, candidates, masks.folder)
+                made_for = bindings.masks[former]
+                # A mask that was edited since belongs to the last photo that was measured under its name.
+                if made_for.get(masks.hashes([path])[path] or "", [*made_for.values()][-1]) == content:
+                    break
+                del source.masks[path]
+    source.unmatched_masks -= set(source.masks.values())
+    source.stale_masks -= set(source.masks.values())
 
 
 def _is_mask_name(path: str) -> bool:
@@ -73,15 +99,15 @@ def _masks_among_photos(source: Source, files: list[FileInfo]) -> list[FileInfo]
     return masks
 
 
-def _choose_mask(photo: FileInfo, candidates: list[FileInfo], folder: Location) -> FileInfo:
-    exact_names = label_stems(photo.relative_path)
+def _choose_mask(photo_path: str, candidates: list[FileInfo], folder: Location) -> FileInfo:
+    exact_names = label_stems(photo_path)
     candidates = list(filter(_is_png, candidates)) or candidates
     candidates = [
         file for file in candidates if without_suffix(file.relative_path) in exact_names
     ] or candidates
     if len(candidates) > 1:
         names = " and ".join(file.relative_path for file in candidates)
-        raise InputError(f"{names} in {folder} could each be the mask of {photo.relative_path}. Keep one.")
+        raise InputError(f"{names} in {folder} could each be the mask of {photo_path}. Keep one.")
     return candidates[0]
 
 

@@ -9,6 +9,7 @@ from crackdist.store.summary import Counts, Failure, Summary
 from crackdist.store.tables import Published
 from crackdist.survey.discovery import Source
 from crackdist.survey.presence import replaced_photos
+from crackdist.text import as_text
 
 
 def add_totals(
@@ -62,8 +63,8 @@ def add_totals(
     summary.scale_notes = dict(Counter(row["scale_note"] for row in sound if row["scale_note"]).most_common())
     summary.skipped_by_suffix = dict(source.skipped_by_suffix.most_common())
     summary.unreadable_folders = source.unreadable_folders
-    summary.unmatched_masks = source.unmatched_masks
-    summary.stale_masks = source.stale_masks
+    summary.unmatched_masks = sorted(as_text(file.relative_path) for file in source.unmatched_masks)
+    summary.stale_masks = sorted(as_text(file.relative_path) for file in source.stale_masks)
     summary.left_out_folders = dict(sorted(source.left_out_folders.items()))
     poor = (row for row in sound if row["in_source"] and is_poor(row["quality"]))
     summary.to_retake = dict(sorted((row["path"], row["quality"]) for row in poor))

@@ -122,6 +122,29 @@ def test_a_mask_belongs_to_the_photo_that_it_was_first_used_with(tmp_path):
     assert source_and_stale(forget="use-masks") == ("supplied", [])
 
 
+def test_a_mask_stays_with_a_photo_that_moves(tmp_path):
+    photos, masks, out = make_survey(tmp_path / "photos", NAMES[:2]), tmp_path / "masks", tmp_path / "out"
+    (masks / "monday").mkdir(parents=True)
+    for seed, name in enumerate("ab"):
+        (masks / f"monday/{name}.png").write_bytes(drawn(seed)[1])
+    crackdist.inspect(photos, out, use_masks=masks, mm_per_px=0.1, report=False)
+    a, b = findings(out).values()
+
+    def rerun():
+        summary = crackdist.inspect(photos, out)
+        assert summary.unmatched_masks == summary.stale_masks == []
+        return summary.counts.inspected
+
+    (photos / "monday").rename(photos / "pier")
+    assert (rerun(), findings(out)) == (0, {"pier/a.jpg": a, "pier/b.jpg": b})
+    (photos / "monday").mkdir()
+    (photos / "pier/a.jpg").rename(photos / "monday/b.jpg")
+    assert (rerun(), findings(out)) == (0, {"monday/b.jpg": a, "pier/b.jpg": b})
+    (masks / "monday/a.png").write_bytes(drawn(2)[1])  # corrected again
+    assert rerun() == 1 and findings(out)["monday/b.jpg"] != a
+    assert {row["mask_source"] for row in photo_rows(out).values()} == {"supplied"}
+
+
 def test_a_run_that_fails_early_or_late_says_so_and_leaves_the_tables_usable(survey, tmp_path, monkeypatch):
     photos, out = survey
 
