@@ -77,13 +77,17 @@ class _Run:
         self.saved_at = time.monotonic()
 
     def run(self, report: Report) -> Progress:
-        crops, unseen, val = self._prepare_photos()
+        train, unseen, val = self._prepare_photos()
         with contextlib.ExitStack() as stack:
             if is_first_worker():
                 self.curves = stack.enter_context(
                     open_curves(self.job.folder.root / "tensorboard", self.progress.step)
                 )
-            self._learn(crops, val, report)
+            crops = self._crops(train)
+            while self.progress.step < self.settings.max_steps:
+                self._learn(crops, val, report)
+                if self.progress.step < self.settings.max_steps:
+                    crops = self._crops(train)
             if self.progress.scored_step < self.progress.step:
                 self._validate(val)
             if self.settings.judge.refit:
@@ -94,8 +98,8 @@ class _Run:
         report(self.progress)
         return self.progress
 
-    def _prepare_photos(self) -> tuple[Crops, list[CachedSet], list[CachedSet]]:
-        """The crops to learn from; the photos that they leave out, for the judge; and those to score on."""
+    def _prepare_photos(self) -> tuple[list[CachedSet], list[CachedSet], list[CachedSet]]:
+        """The photos to learn from; the photos that those leave out, for the judge; and those to score on."""
         job, settings = self.job, self.settings
         train, unseen, val = [], [], []
         for each in job.sets:
@@ -104,10 +108,18 @@ class _Run:
             val.append(cache_split(each.name, each.val, job.cache_owner))
             held_photos = cache_split(each.name, held, job.cache_owner).photos
             unseen.append(CachedSet(each.name, val[-1].photos + held_photos))
-        if settings.start_from and settings.crops.hard_share:
-            segmenter = self._open(job.start)
+        return train, unseen, scored_sets(val, settings)
+
+    def _crops(self, train: list[CachedSet]) -> Crops:
+        """With the false alarms of the starting model or, once the time has come, of the one in training."""
+        settings, miner = self.settings, self.job.start if self.settings.start_from else None
+        if settings.mine_every_steps and self.progress.step >= settings.mine_every_steps:
+            self.learner.agree_on_average()
+            miner = save_network(self.learner.averaged, self.info)
+        if miner and settings.crops.hard_share:
+            segmenter = self._open(miner)
             train = [with_false_alarms(each, segmenter) for each in train]
-        return Crops(train, settings.crops, settings.seed), unseen, scored_sets(val, settings)
+        return Crops(train, settings.crops, settings.seed)
 
     def _open(self, model: ModelFile) -> Segmenter:
         prepared = prepare_model(model, "cuda" if self.learner.device.type == "cuda" else "cpu")
@@ -132,6 +144,7 @@ class _Run:
         self.job.folder.model.write_bytes(model.data)
 
     def _learn(self, crops: Crops, val: list[CachedSet], report: Report) -> None:
+        """To the end, or until it is time to mine again."""
         settings, progress = self.settings, self.progress
         losses: list[dict[str, Tensor]] = []
         asked_at = time.perf_counter()
@@ -153,6 +166,8 @@ class _Run:
                     if validation_is_due or time.monotonic() - self.saved_at >= settings.checkpoint_every_s:
                         self._save()
                     report(progress)
+                if settings.mine_every_steps and progress.step % settings.mine_every_steps == 0:
+                    return
                 asked_at = time.perf_counter()
 
     def _log(self, losses: list[dict[str, Tensor]]) -> None:

@@ -34,6 +34,7 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False,
     average_decay: float = Field(default=0.998, ge=0, lt=1)  # the averaged weights are scored and kept
     objective: Objective = "iou"
     validate_every_steps: int = Field(default=1000, ge=1)
+    mine_every_steps: int | None = Field(default=None, ge=1)  # find false alarms afresh, for `hard_share`
     checkpoint_every_s: float = Field(default=60, ge=0)
     precision: Precision = "auto"
     compile: bool = False

@@ -144,6 +144,16 @@ def test_fine_tuning_starts_from_the_model_and_keeps_its_terms(data, unbroken, t
     assert (info.architecture, info.terms, len(info.training["data"])) == ("crackformer", "Ours. Theirs.", 1)
 
 
+def test_false_alarms_are_mined_afresh_with_the_weights_of_the_moment(data, tmp_path, monkeypatch):
+    miners, prepare = [], loop.prepare_model
+    monkeypatch.setattr(
+        loop, "prepare_model", lambda model, device: miners.append(model) or prepare(model, device)
+    )
+    recipe = tiny_recipe(max_steps=6, mine_every_steps=2, crops={"side_px": 64, "hard_share": 0.5})
+    assert train(data, tmp_path, config=recipe).progress.step == 6
+    assert len(miners) == len({model.weights_digest for model in miners}) == 2
+
+
 def test_without_the_imagenet_download_training_says_so_and_goes_on(data, tmp_path, monkeypatch, capsys):
     def offline(_):
         raise ConnectionError
