@@ -103,7 +103,7 @@ def test_masks_pair_by_either_name_and_strays_are_reported(tmp_path):
         ["a.png", "b.png", "b.jpg.png", "sub/c.PNG", "e\u0301.png", "stray.png", "._a.png"],
     )
     assert masks == {"a.jpg": "a.png", "b.jpg": "b.jpg.png", "sub/C.JPG": "sub/c.PNG", "é.jpg": "e\u0301.png"}
-    assert source.unmatched_masks == ["b.png", "stray.png"]
+    assert {file.relative_path for file in source.unmatched_masks} == {"b.png", "stray.png"}
 
 
 def test_a_mask_that_fits_two_photos_is_refused(tmp_path):
