@@ -9,11 +9,11 @@ from crackdist.install import has_train_extra, require_train_extra
 if TYPE_CHECKING:
     from crackdist.api.demo import demo
     from crackdist.api.inspect import inspect
+    from crackdist.api.results import export, write_report
+    from crackdist.api.review import review
     from crackdist.api.train import train
     from crackdist.api.tune import tune
     from crackdist.evaluation.scoring import evaluate
-    from crackdist.exports.formats import export
-    from crackdist.report.page import write_report
     from crackdist.tuning.interval_search import tune_interval
 
 __version__ = "0.1.0"
@@ -25,6 +25,7 @@ __all__ = [
     "evaluate",
     "export",
     "inspect",
+    "review",
     "train",
     "tune",
     "tune_interval",
@@ -35,12 +36,13 @@ __all__ = [
 _HOME_OF = {
     "demo": "api.demo",
     "evaluate": "evaluation.scoring",
-    "export": "exports.formats",
+    "export": "api.results",
     "inspect": "api.inspect",
+    "review": "api.review",
     "train": "api.train",
     "tune": "api.tune",
     "tune_interval": "tuning.interval_search",
-    "write_report": "report.page",
+    "write_report": "api.results",
 }
 
 

@@ -38,6 +38,7 @@ pytest_plugins = [
 # Tests here start Ray, worker processes or torch. The longest come first, so that no core ends up waiting.
 SLOW_PLACES = [
     "runtime",
+    "reviewing",
     "test_installed.py",
     "training",
     "execution",

@@ -20,7 +20,7 @@ LAYERS = [
     {"store", "evaluation"},
     {"execution", "training"},
     {"survey", "tuning", "report", "exports"},
-    {"runtime"},
+    {"runtime", "reviewing"},
     {"api"},
     {"cli", "__init__"},
     {"__main__"},

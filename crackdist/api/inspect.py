@@ -69,7 +69,7 @@ def inspect(
     # The isolated process loads its libraries while this process loads its own, on another core.
     with contextlib.closing(IsolatedProcess()) as first_process:
         from crackdist.api.engines import open_engine
-        from crackdist.report.page import write_report
+        from crackdist.report.page import write_page
         from crackdist.survey.driver import Request, run_survey
         from crackdist.survey.failure import failure_recorded
 
@@ -83,7 +83,7 @@ def inspect(
             prune=prune,
             folders_gone=[folder_gone] if isinstance(folder_gone, str) else folder_gone,
             open_engine=lambda batches: open_engine(batches, workers, device, address, first_process),
-            write_report=write_report,
+            write_report=write_page,
             progress=progress,
             clock_start=clock_start,
         )

@@ -17,7 +17,7 @@ def export(
     ] = "csv",
 ) -> None:
     """Write the results to DIR/export as CSV, GeoJSON or DXF."""
-    from crackdist.exports.formats import export
+    from crackdist.api.results import export
 
     files, notes = export(result_dir, format)
     for line in abridged((f"Wrote {file}" for file in files), _FILES_NAMED):

@@ -10,6 +10,7 @@ from crackdist.cli.export import export
 from crackdist.cli.inspect import inspect
 from crackdist.cli.interval import tune_interval
 from crackdist.cli.report import report
+from crackdist.cli.review import review
 from crackdist.cli.train import train
 from crackdist.cli.tune import tune
 from crackdist.cli.upgrade_model import upgrade_model
@@ -31,6 +32,7 @@ def _commands() -> None:
 
 app.command()(demo)
 app.command()(inspect)
+app.command()(review)
 app.command()(report)
 app.command()(export)
 app.command()(train)

@@ -4,9 +4,9 @@ from crackdist.errors import InputError
 from crackdist.exports import csv, dxf, geojson
 from crackdist.exports.outcome import Export
 from crackdist.storage import Location, PathLike
+from crackdist.store.stale_exports import EXPORT_FOLDER, mark_exports_fresh
 from crackdist.store.views import finished_run
 
-EXPORT_FOLDER = "export"
 _WRITERS = {"csv": csv.write, "geojson": geojson.write, "dxf": dxf.write}
 
 
@@ -16,4 +16,6 @@ def export(result_dir: PathLike | Location, format: str = "csv") -> Export:
         raise InputError(f"Unknown export format {format!r}. Use one of {', '.join(_WRITERS)}.")
     result = Location.parse(result_dir)
     with finished_run(result):
-        return _WRITERS[format.lower()](result, result / EXPORT_FOLDER)
+        written = _WRITERS[format.lower()](result, result / EXPORT_FOLDER)
+    mark_exports_fresh(result, written.files)
+    return written

@@ -72,11 +72,6 @@ class Page(NamedTuple):
     warnings: list[str]  # the gaps in the survey, as the page states them
 
 
-def write_report(result_dir: PathLike | Location) -> Location:
-    """Write the report of a result folder, and return its page. It needs no photos."""
-    return write_page(result_dir).file
-
-
 def write_page(result_dir: PathLike | Location) -> Page:
     result = Location.parse(result_dir)
     with finished_run(result) as summary:

@@ -15,7 +15,7 @@ from crackdist.scale.marker_search import USUAL_MARKERS, dictionary_name
 SOURCE_SETTINGS = ("mm_per_px", "distance_m", "marker_size_mm")  # the others only support these
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Source = Literal["table", "given", "marker", "geotiff", "distance"]
+Source = Literal["review", "table", "given", "marker", "geotiff", "distance"]
 
 _MAX_GROUND_SPREAD = 0.02
 _FINEST_MM_PER_PX = 0.001  # a microscope's; metres typed for millimetres give less

@@ -1,4 +1,4 @@
-"""The grade stage: millimetres, severity and totals, from stored pixel figures alone."""
+"""The grade stage: millimetres, severity and totals, from stored pixel figures and decisions alone."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import TypeAdapter
 
 from crackdist.measure.cracks import MIN_MEASURABLE_WIDTH_PX, Branch
 from crackdist.pipeline.severity import (
@@ -17,13 +18,16 @@ from crackdist.pipeline.severity import (
     of_poor_photo,
 )
 from crackdist.scale.sources import Scale, questioned
+from crackdist.store.decisions import DecisionLog
 from crackdist.store.fingerprints import fingerprint
+from crackdist.store.reviewed import with_decisions
 from crackdist.store.rows import TOO_COARSE, is_poor
-from crackdist.store.schemas import JOURNAL, Row
+from crackdist.store.schemas import JOURNAL, UNREVIEWED, Row
 
 GRADING_VERSION = 2  # raise it when the same pixel figures and scale would give other rows
 _CRACK_FIGURES = ("length", "mean_width", "p95_width", "max_width", "area")
 _PHOTO_FIGURES = ("width", "height", "length", "area", "max_width")
+_SCALE = TypeAdapter(Scale)
 _WITHOUT_LINES = pa.schema(field for field in JOURNAL if field.name not in ("branches", "mask_png"))
 
 
@@ -31,13 +35,22 @@ _WITHOUT_LINES = pa.schema(field for field in JOURNAL if field.name not in ("bra
 class Grader:
     scale_of: Callable[[Row], Scale]  # of a photo's row
     scheme: SeverityScheme
+    decisions: DecisionLog
 
     def fingerprint(self, photo: Row) -> str:
-        scale = self.scale_of(photo)
-        return fingerprint(GRADING_VERSION, photo["measure_hash"], vars(scale), self.scheme.as_option)
+        scale, decided = self.scale_of(photo), self.decisions.photo_fingerprint(photo["file_hash"])
+        return fingerprint(
+            GRADING_VERSION, photo["measure_hash"], vars(scale), self.scheme.as_option, decided
+        )
+
+    def bookkeeping(self, photo: Row) -> Row:
+        """With `chosen_scale`, decisions are applied without the options and the table that gave it."""
+        scale = _SCALE.dump_json(self.scale_of(photo), exclude_none=True).decode()
+        return {"settings_hash": self.fingerprint(photo), "chosen_scale": scale}
 
     def __call__(self, entries: pa.Table) -> pa.Table:
         """The centre lines, which are most of an entry, never leave Arrow."""
+        entries = with_decisions(entries, self.decisions)
         photos = entries.select(_WITHOUT_LINES.names).to_pylist()
         for photo, branches in zip(photos, entries["branches"], strict=True):
             if photo["status"] == "ok":
@@ -46,9 +59,16 @@ class Grader:
         columns = [(graded if name in graded.column_names else entries)[name] for name in JOURNAL.names]
         return pa.table(columns, schema=JOURNAL)
 
+    def _scale(self, photo: Row) -> Scale:
+        """What a person measured on this very photo comes before every other source."""
+        decisions = (each.decision for each in reversed(self.decisions.of_photo(photo["file_hash"])))
+        measured = (Scale(each.mm_per_px, "review") for each in decisions if each.kind == "scale")
+        return next(measured, None) or self.scale_of(photo)
+
     def _grade(self, photo: Row, branches: pa.ListScalar) -> None:
-        widest_px = max((each["p95_width_px"] for each in photo["cracks"]), default=0)
-        scale = questioned(self.scale_of(photo), max(photo["width_px"], photo["height_px"]), widest_px)
+        standing = [each for each in photo["cracks"] if each["table"] != "rejected"]
+        widest_px = max((each["p95_width_px"] for each in standing), default=0)
+        scale = questioned(self._scale(photo), max(photo["width_px"], photo["height_px"]), widest_px)
         mm_per_px, quality = scale.mm_per_px, photo["image_quality"]
         cracks: list[Any] = []
         doubtful: list[Any] = []
@@ -58,7 +78,8 @@ class Grader:
             piece["below_resolution"] |= quality == "blurred"  # blur widens every crack
             found = grade(stored, mm_per_px, self.scheme)
             piece |= _severity_columns(of_poor_photo(found) if found and is_poor(quality) else found)
-            (doubtful if piece["table"] == "doubtful" else cracks).append(stored)
+            if piece["table"] != "rejected":
+                (doubtful if piece["table"] == "doubtful" else cracks).append(stored)
         severity = grade_photo(cracks, mm_per_px, self.scheme, doubtful)
         if not is_poor(quality) and mm_per_px and is_too_coarse(mm_per_px, self.scheme):
             quality = TOO_COARSE
@@ -68,10 +89,12 @@ class Grader:
             "quality": quality,
             "crack_count": len(cracks),
             "doubtful_count": len(doubtful),
+            "reviewed_count": sum(crack.review != UNREVIEWED for crack in cracks),
+            "rejected_count": sum(each["review"] == "rejected" for each in photo["cracks"]),
             "length_px": sum(crack.length_px for crack in cracks),
             "area_px": sum(crack.area_px for crack in cracks),
             "max_width_px": max((crack.max_width_px for crack in cracks), default=0.0),
-            "settings_hash": self.fingerprint(photo),
+            **self.bookkeeping(photo),
             "mm_per_px": mm_per_px,
             "scale_source": scale.source,
             "scale_note": scale.note,
@@ -80,6 +103,13 @@ class Grader:
             **_severity_columns(severity),
         }
         photo |= _in_millimetres(photo, _PHOTO_FIGURES, mm_per_px)
+
+
+def chosen_scale(photo: Row) -> Scale:
+    """The scale that the last run chose for the photo, before any decision."""
+    if photo["chosen_scale"]:
+        return _SCALE.validate_json(photo["chosen_scale"])
+    return Scale(photo["mm_per_px"], photo["scale_source"], photo["scale_note"])  # of format 1
 
 
 class _StoredCrack:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from crackdist.storage import FileInfo, Location, in_threads
 from crackdist.store.entries import as_entries
-from crackdist.store.schemas import JOURNAL
+from crackdist.store.schemas import BEFORE_REVIEW, JOURNAL
 
 JOURNAL_FOLDER = "journal"
 _GROUP_BYTES = 64 * 2**20
@@ -55,4 +55,14 @@ def _read(file: Location) -> pa.Table:
         entries = pa.ipc.open_file(data).read_all()
     except pa.ArrowInvalid, OSError:
         return JOURNAL.empty_table()  # damaged on the disk: its photos are simply not done
-    return entries if entries.schema == JOURNAL else as_entries(entries.to_pylist())  # of an earlier format
+    return entries if entries.schema == JOURNAL else _upgraded(entries)
+
+
+def _upgraded(entries: pa.Table) -> pa.Table:
+    rows = entries.to_pylist()
+    return as_entries(
+        [
+            BEFORE_REVIEW | row | {"cracks": [BEFORE_REVIEW | each for each in row["cracks"] or ()]}
+            for row in rows
+        ]
+    )

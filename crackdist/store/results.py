@@ -20,14 +20,17 @@ SUMMARY_FILE = "summary.json"
 PAGE_FILE = "report/index.html"
 
 
-def read_summary(result: PathLike | Location) -> Summary:
+def read_summary(result: PathLike | Location, amid_review: bool = False) -> Summary:
     """Refuses a folder whose tables may disagree, because its last run has not finished."""
     folder = Location.parse(result)
     content = read_versioned_json(folder / SUMMARY_FILE)
     if content is None:
         raise InputError(f"{folder} holds no results. Name the folder given to `crackdist inspect --out`.")
     summary = Summary.model_validate(content)
-    if not (summary.complete or summary.tables_agree):
+    if summary.applying_decisions:
+        if not amid_review:
+            raise InputError(f"A review is applying its decisions to {folder}. Run this command again.")
+    elif not (summary.complete or summary.tables_agree):
         raise InputError(
             f"The last run into {folder} has not finished. Wait for it or, if it was stopped, "
             "run `crackdist inspect` again: it carries on where it was."

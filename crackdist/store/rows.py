@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from crackdist.measure.cracks import Crack
 from crackdist.pipeline.quality import ADVICE
-from crackdist.store.schemas import CRACKS, Row
+from crackdist.store.schemas import CRACKS, UNREVIEWED, Row
 
 if TYPE_CHECKING:
     from crackdist.imaging.decode import Photo
@@ -37,7 +37,7 @@ def failure_columns(kind: str, message: str) -> Row:
 
 def measured_columns(photo: Photo, facts: ScaleFacts, cracks: list[Crack]) -> Row:
     """With the photo's `cracks` and `branches` nested inside. Grading adds millimetres and totals."""
-    metadata, numbered = photo.metadata, list(enumerate(cracks, start=1))
+    metadata = photo.metadata
     return {
         "status": "ok",
         "width_px": photo.size_wh[0],
@@ -48,6 +48,14 @@ def measured_columns(photo: Photo, facts: ScaleFacts, cracks: list[Crack]) -> Ro
         "georeference": metadata.georeference.model_dump_json() if metadata.georeference else None,
         "camera": facts.camera_name,
         "scale_facts": facts.as_json(),
+        "wholly_reviewed": False,
+        **nested_columns(cracks),
+    }
+
+
+def nested_columns(cracks: list[Crack]) -> Row:
+    numbered = list(enumerate(cracks, start=1))
+    return {
         "cracks": [{"crack_id": crack_id, **_crack_columns(crack)} for crack_id, crack in numbered],
         "branches": [
             {"crack_id": crack_id, "branch_id": branch_id, **vars(branch)}
@@ -63,5 +71,6 @@ def _crack_columns(crack: Crack) -> Row:
         **{name: value for name, value in vars(crack).items() if name in CRACKS.names},
         **dict(zip(places, (*crack.box_xyxy_px, *crack.widest_xy_px), strict=True)),
         "branch_count": len(crack.branches),
-        "table": "doubtful" if crack.doubtful else "cracks",
+        **dict.fromkeys(["table", "found_as"], "doubtful" if crack.doubtful else "cracks"),
+        "review": UNREVIEWED,
     }

@@ -5,6 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 FORMAT_VERSION = 2
+UNREVIEWED = "unreviewed"
 
 type Row = dict[str, Any]
 
@@ -36,6 +37,9 @@ PHOTOS = _declare(
     mask_source=pa.string(),
     crack_count=pa.int32(),
     doubtful_count=pa.int32(),
+    reviewed_count=pa.int32(),
+    rejected_count=pa.int32(),
+    wholly_reviewed=pa.bool_(),
     length_px=pa.float64(),
     length_mm=pa.float64(),
     area_px=pa.float64(),
@@ -57,7 +61,9 @@ PHOTOS = _declare(
     find_hash=pa.string(),
     measure_hash=pa.string(),
     settings_hash=pa.string(),
+    decisions_hash=pa.string(),
     scale_facts=pa.string(),
+    chosen_scale=pa.string(),
     image_quality=pa.string(),
 )
 
@@ -89,6 +95,12 @@ CRACKS = _declare(
     y_max_px=pa.float64(),
     widest_x_px=pa.float64(),
     widest_y_px=pa.float64(),
+    found_as=pa.string(),
+    review=pa.string(),
+    reviewed_by=pa.string(),
+    reviewed_at=pa.timestamp("us", tz="UTC"),
+    note=pa.string(),
+    gauge_width_mm=pa.float64(),
 )
 
 BRANCHES = _declare(
@@ -102,7 +114,7 @@ BRANCHES = _declare(
 )
 
 # Each table of pieces, with the table of their centre lines.
-LINES_OF = {"cracks": "branches", "doubtful": "doubtful_branches"}
+LINES_OF = {"cracks": "branches", "doubtful": "doubtful_branches", "rejected": "rejected_branches"}
 # In the order of publishing: a photo's row appears only after its cracks.
 TABLES = {**dict.fromkeys(LINES_OF.values(), BRANCHES), **dict.fromkeys(LINES_OF, CRACKS), "photos": PHOTOS}
 
@@ -118,10 +130,22 @@ JOURNAL = _declare(
 )
 
 
+# Nobody had reviewed the rows of format 1.
+BEFORE_REVIEW = {
+    "found_as": "cracks",
+    "review": UNREVIEWED,
+    "reviewed_count": 0,
+    "rejected_count": 0,
+    "wholly_reviewed": False,
+}
+
+
 def in_current_format(rows: pa.Table, schema: pa.Schema) -> pa.Table:
-    """Columns that an earlier format lacks are null."""
+    """Columns that an earlier format lacks are null, but for those of review."""
     columns = [
-        rows[field.name] if field.name in rows.column_names else pa.nulls(len(rows), field.type)
+        rows[field.name]
+        if field.name in rows.column_names
+        else pa.repeat(pa.scalar(BEFORE_REVIEW.get(field.name), field.type), len(rows))
         for field in schema
     ]
     return pa.table(columns, schema=schema)

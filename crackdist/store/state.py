@@ -44,6 +44,12 @@ def read_state(result: Location) -> State | None:
     return State.model_validate(content) if content else None
 
 
+def require_state(result: Location) -> State:
+    if state := read_state(result):
+        return state
+    raise InputError(f"{result / STATE_FILE} is missing. Restore it, or inspect into a new folder.")
+
+
 def state_for(result: Location, source: str, source_moved: bool) -> State:
     """Refuses a folder that holds another source's results, or files of the user's in our places."""
     state = read_state(result)

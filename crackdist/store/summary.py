@@ -52,6 +52,9 @@ class Counts(BaseModel):
     without_scale: int = 0
     cracks: int = 0
     doubtful: int = 0
+    reviewed: int = 0  # of `cracks`: accepted or drawn
+    rejected: int = 0
+    wholly_reviewed: int = 0  # photos
     photos_by_severity: dict[str, int] = {}
 
 
@@ -69,6 +72,8 @@ class Summary(BaseModel):
     status: str = "running"  # then "complete" or "failed"; a killed run stays "running"
     complete: bool = False  # the last run succeeded
     tables_agree: bool = False  # with each other, as they also do after a run that was refused
+    applying_decisions: bool = False  # a review is writing the tables, or was killed at it
+    decisions_hash: str | None = None  # of the decisions that the tables follow
     error: str | None = None
     source: str
     out: str
@@ -95,6 +100,7 @@ class Summary(BaseModel):
     unmatched_scale_rows: list[str] = []
     unmatched_masks: list[str] = []
     stale_masks: list[str] = []
+    stale_exports: list[str] = []  # in `export`, made before the results last changed
 
     @property
     def cameras_differ(self) -> bool:

@@ -20,13 +20,26 @@ from crackdist.store import journal
 from crackdist.store.entries import as_entries, flatten, nest, of_photos
 from crackdist.store.maps import MAPS_FOLDER
 from crackdist.store.ownership import Owner
+from crackdist.store.painting import reviewed_mask
+from crackdist.store.pieces import pieces_of
 from crackdist.store.results import as_parquet, list_parts, part_name, part_number, read_parquet, read_part
 from crackdist.store.rows import CRASHED, PASSING
 from crackdist.store.schemas import JOURNAL, PHOTOS, TABLES, Row
+from crackdist.store.stale_exports import EXPORT_FOLDER
 
 MASKS_FOLDER = "masks"
+FOUND_MASKS_FOLDER = "masks_as_found"  # of photos whose mask a review changed, so that it can be undone
 HISTORY_FOLDER = "history"
-OWN_FOLDERS = (*TABLES, MASKS_FOLDER, MAPS_FOLDER, HISTORY_FOLDER, journal.JOURNAL_FOLDER, "report", "export")
+OWN_FOLDERS = (
+    *TABLES,
+    MASKS_FOLDER,
+    FOUND_MASKS_FOLDER,
+    MAPS_FOLDER,
+    HISTORY_FOLDER,
+    journal.JOURNAL_FOLDER,
+    "report",
+    EXPORT_FOLDER,
+)
 PHOTOS_PER_PART = 10_000
 CENTRE_LINE_PX_PER_PART = 5_000_000  # at most some 60 MB of branches
 
@@ -54,6 +67,7 @@ class Tables:
         self._parts = list_parts(result)
         self._check_parts()
         self.masks = {file.relative_path for file in (result / MASKS_FOLDER).list_files()}
+        self._found_masks = {file.relative_path for file in (result / FOUND_MASKS_FOLDER).list_files()}
         self.index: dict[str, Row] = {}
         tables = in_threads(lambda part: read_part(result, "photos", part), self._parts)
         for part, photos in zip(self._parts, tables, strict=True):
@@ -83,8 +97,10 @@ class Tables:
             self.commit([as_entries(rows)], run, grade=lambda entries: entries)
 
     def saved_mask(self, path: str) -> bytes | None:
+        """As it was before any decision, which is also what an entry holds."""
         name = mask_name(path)
-        return (self.result / MASKS_FOLDER / name).read_bytes() if name in self.masks else None
+        folder = FOUND_MASKS_FOLDER if name in self._found_masks else MASKS_FOLDER
+        return (self.result / folder / name).read_bytes() if name in self.masks else None
 
     def pictures_in_use(self) -> set[str]:
         """Those of the current rows, and of photos that only the history still tells of."""
@@ -171,15 +187,20 @@ class Tables:
         def write_mask(row: Row) -> None:
             png = entries["mask_png"][row["at"]].as_py()
             if png and row["inspected_at"] == self.index[row["path"]]["inspected_at"]:
-                self._owner.write(self.result / MASKS_FOLDER / mask_name(row["path"]), png)
-                self.masks.add(mask_name(row["path"]))
+                name, entry = mask_name(row["path"]), entries.slice(row["at"], 1)
+                if reviewed := row["decisions_hash"] and reviewed_mask(png, pieces_of(entry)):
+                    self._owner.write(self.result / FOUND_MASKS_FOLDER / name, png)
+                    self._found_masks.add(name)
+                self._owner.write(self.result / MASKS_FOLDER / name, reviewed or png)
+                self.masks.add(name)
 
         in_threads(write_mask, rows)
 
     def _remove_masks(self, paths: list[str]) -> None:
-        names = self.masks.intersection(map(mask_name, paths))
-        in_threads(self._owner.remove, [self.result / MASKS_FOLDER / name for name in names])
-        self.masks -= names
+        for folder, stored in ((MASKS_FOLDER, self.masks), (FOUND_MASKS_FOLDER, self._found_masks)):
+            names = stored.intersection(map(mask_name, paths))
+            in_threads(self._owner.remove, [self.result / folder / name for name in names])
+            stored.difference_update(names)
 
     def _place(self, new_rows: list[Row]) -> dict[str, list[Row]]:
         part = self._parts[-1]

@@ -20,6 +20,8 @@ from crackdist.store.summary import Summary
 # Columns of `photos` that serve reruns and the page, and tell a reader nothing.
 _BOOKKEEPING_COLUMNS = frozenset(
     {
+        "chosen_scale",
+        "decisions_hash",
         "file_hash",
         "file_size_bytes",
         "file_version",
@@ -77,7 +79,8 @@ def finished_run(result: Location) -> Iterator[Summary]:
     """Read the tables inside this: they agree with each other only between runs."""
     summary = read_summary(result)
     yield summary
-    if read_summary(result).started_at != summary.started_at:
+    now = read_summary(result)
+    if (now.started_at, now.decisions_hash) != (summary.started_at, summary.decisions_hash):
         raise CrackdistError(f"A run changed {result} while it was being read. Run this command again.")
 
 

@@ -21,13 +21,14 @@ from crackdist.storage.names import (
     without_suffix,
 )
 from crackdist.store.bindings import BINDINGS_FILE
+from crackdist.store.decisions import DECISIONS_FOLDER
 from crackdist.store.ownership import LOCK_FILE
 from crackdist.store.results import SUMMARY_FILE
 from crackdist.store.state import STATE_FILE
 from crackdist.store.tables import OWN_FOLDERS
 from crackdist.text import as_text
 
-_WRITTEN_NAMES = (*OWN_FOLDERS, STATE_FILE, SUMMARY_FILE, BINDINGS_FILE, LOCK_FILE)
+_WRITTEN_NAMES = (*OWN_FOLDERS, DECISIONS_FOLDER, STATE_FILE, SUMMARY_FILE, BINDINGS_FILE, LOCK_FILE)
 _LARGEST_PREVIEW_BYTES = 250_000
 
 

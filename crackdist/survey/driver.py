@@ -14,17 +14,20 @@ from crackdist.models.files import read_model
 from crackdist.segment.loading import prepare_model
 from crackdist.storage import UNKNOWN_VERSION, Location
 from crackdist.store.bindings import Bindings
+from crackdist.store.decisions import DecisionLog
 from crackdist.store.grading import Grader
 from crackdist.store.maps import remove_unused_maps
-from crackdist.store.ownership import Owner, own
+from crackdist.store.ownership import Owner
 from crackdist.store.pictures import remove_unused_pictures
 from crackdist.store.results import PAGE_FILE, SUMMARY_FILE, read_table
-from crackdist.store.schemas import FORMAT_VERSION
+from crackdist.store.schemas import FORMAT_VERSION, Row
 from crackdist.store.settings import choose_options, forgotten_names, make_settings
+from crackdist.store.stale_exports import mark_exports_stale, stale_exports
 from crackdist.store.state import STATE_FILE, state_for
 from crackdist.store.summary import ModelFacts, Summary, Throughput
 from crackdist.store.tables import MASKS_FOLDER, Published, Tables
 from crackdist.survey.contents import Contents
+from crackdist.survey.decided import own_after_review
 from crackdist.survey.discovery import Source, find_photos
 from crackdist.survey.plan import describe_tasks, plan_work
 from crackdist.survey.presence import Departures, accept_gone, find_moves, moved_entries
@@ -59,8 +62,12 @@ class Request:
 
 def run_survey(request: Request) -> Summary:
     source = find_photos(request.photos, request.result)
-    with own(request.result) as owner:
+    with own_after_review(request.result) as owner:
         return _Run(request, source, owner).finish()
+
+
+def _as_exported(photos: dict[str, Row]) -> set[tuple[str, datetime, bool]]:
+    return {(path, row["inspected_at"], row["in_source"]) for path, row in photos.items()}
 
 
 class _Run:
@@ -81,7 +88,7 @@ class _Run:
         accept_gone(request.folders_gone, stored_paths, bindings)
         table = open_scale_table(settings.scale_table, source.root, source.photos, stored_paths, bindings)
         self._scales = Scales(settings, table, bindings, request.given, self._forgotten)
-        self._grader = Grader(self._scales.of, settings.severity)
+        self._grader = Grader(self._scales.of, settings.severity, DecisionLog(self._result))
         self._state = self._before.model_copy(
             update={"settings": options, "latest_run": self._before.next_run()}
         )
@@ -95,6 +102,7 @@ class _Run:
             ),
             settings=settings.model_copy(update={"measure": measuring}).model_dump(mode="json"),
             remembered={name: value for name, value in options.items() if request.given.get(name) is None},
+            decisions_hash=self._grader.decisions.fingerprint,
             unmatched_scale_rows=table.unmatched_rows,
         )
 
@@ -111,24 +119,22 @@ class _Run:
         moves = self._follow_moves(photos)
         published = self._find_and_measure(photos)
         pruned_count = self._settle_departures()
-        regraded = regrade(tables, self._grader, run)
+        regraded = regrade(tables, self._grader, run, tables.index)
+        was_cut_short = self._before.latest_run != self._before.latest_finished_run
+        if was_cut_short or _as_exported(rows_before) != _as_exported(tables.index):
+            mark_exports_stale(result)
 
         add_totals(
             self._summary, self._source, rows_before, tables.index, published, self._before.unfinished_since
         )
         counts = self._summary.counts
         counts.regraded, counts.moved, counts.pruned = len(regraded), len(moves), pruned_count
-        self._write_summary(tables_agree=True)
+        self._write_summary(tables_agree=True, stale_exports=stale_exports(result))
         page = result / PAGE_FILE
         if self._settings.report or page.exists():  # a run without a report leaves no stale one
             self._request.write_report(result)
         # Also of a worker that was killed in this run, or of a run that was cut short.
-        if (
-            published.paths
-            or moves
-            or pruned_count
-            or self._before.latest_run != self._before.latest_finished_run
-        ):
+        if published.paths or moves or pruned_count or was_cut_short:
             self._remove_leftovers()
         self._write_summary(
             status="complete",

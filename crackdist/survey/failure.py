@@ -28,7 +28,7 @@ def _record(result: Location, error: str) -> None:
     if read_state(result):
         with own(result) as owner:
             if summary := read_versioned_json(result / SUMMARY_FILE):
-                tables_agree = summary["complete"] or summary.get("tables_agree", False)
+                tables_agree = summary.get("tables_agree", summary["complete"])
                 summary |= {
                     "status": "failed",
                     "complete": False,

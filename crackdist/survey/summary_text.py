@@ -14,7 +14,17 @@ _MOST_LISTED = 10
 
 
 def summary_text(summary: Summary) -> str:
-    lines = [*_this_run(summary), *_the_tables(summary), *_warnings(summary), f"Results: {summary.out}"]
+    return _with_places(summary, [*_this_run(summary), *_the_tables(summary), *_warnings(summary)])
+
+
+def review_text(summary: Summary) -> str:
+    return _with_places(summary, list(_the_tables(summary)))
+
+
+def _with_places(summary: Summary, lines: list[str]) -> str:
+    if summary.stale_exports:
+        lines.append(f"Out of date until `crackdist export` is run again: {some(summary.stale_exports)}.")
+    lines.append(f"Results: {summary.out}")
     if summary.report:
         lines.append(f"Report:  {summary.report}")
     return "\n".join(map(printable, lines))
@@ -52,6 +62,8 @@ def _this_run(summary: Summary) -> Iterator[str]:
 def _the_tables(summary: Summary) -> Iterator[str]:
     counts = summary.counts
     yield f"{counted(counts.cracks, 'crack')} in {counts.with_cracks:,} of {counted(counts.ok, 'photo')}."
+    if counts.reviewed or counts.rejected:
+        yield f"Reviewed: {counts.reviewed:,} of those, and {counts.rejected:,} more rejected."
     if counts.doubtful:
         yield f"{counted(counts.doubtful, 'doubtful piece')}, outside the totals, for a person to decide."
     if graded := counts.photos_by_severity:

@@ -37,8 +37,7 @@ def add_totals(
     ]
     failed_paths = {failure.path for failure in failures}
     new_count = sum(failure.new for failure in failures)
-    photos = rows.values()
-    sound = [row for row in photos if row["status"] == "ok"]
+    sound = [row for row in rows.values() if row["status"] == "ok"]
     summary.replaced = replaced_photos(before, rows)
     summary.counts = Counts(
         found=len(source.photos),
@@ -47,25 +46,32 @@ def add_totals(
         newly_failed=new_count,
         already_failed=len(failures) - new_count,
         skipped_files=source.skipped_by_suffix.total(),
-        photos=len(photos),
-        ok=len(sound),
-        failed=len(photos) - len(sound),
-        removed_from_source=sum(not row["in_source"] for row in photos),
         replaced=len(summary.replaced),
         grades_changed=sum(_changed_grade(before.get(row["path"]), row) for row in sound),
-        with_cracks=sum(row["crack_count"] > 0 for row in sound),
-        without_scale=sum(row["mm_per_px"] is None for row in sound),
-        cracks=sum(row["crack_count"] for row in sound),
-        doubtful=sum(row["doubtful_count"] for row in sound),
-        photos_by_severity=Counter(row["severity"] for row in sound if row["severity"]),
     )
     summary.failures = sorted(failures, key=lambda failure: (not failure.new, failure.path))
-    summary.scale_notes = dict(Counter(row["scale_note"] for row in sound if row["scale_note"]).most_common())
     summary.skipped_by_suffix = dict(source.skipped_by_suffix.most_common())
     summary.unreadable_folders = source.unreadable_folders
     summary.unmatched_masks = sorted(as_text(file.relative_path) for file in source.unmatched_masks)
     summary.stale_masks = sorted(as_text(file.relative_path) for file in source.stale_masks)
     summary.left_out_folders = dict(sorted(source.left_out_folders.items()))
+    add_table_totals(summary, rows)
+
+
+def add_table_totals(summary: Summary, rows: dict[str, Row]) -> None:
+    """What the tables hold, which decisions change too."""
+    sound, counts = [row for row in rows.values() if row["status"] == "ok"], summary.counts
+    counts.photos, counts.ok, counts.failed = len(rows), len(sound), len(rows) - len(sound)
+    counts.removed_from_source = sum(row["in_source"] is False for row in rows.values())
+    counts.with_cracks = sum(row["crack_count"] > 0 for row in sound)
+    counts.without_scale = sum(row["mm_per_px"] is None for row in sound)
+    counts.cracks = sum(row["crack_count"] for row in sound)
+    counts.doubtful = sum(row["doubtful_count"] for row in sound)
+    counts.reviewed = sum(row["reviewed_count"] for row in sound)
+    counts.rejected = sum(row["rejected_count"] for row in sound)
+    counts.wholly_reviewed = sum(row["wholly_reviewed"] for row in sound)
+    counts.photos_by_severity = dict(Counter(row["severity"] for row in sound if row["severity"]))
+    summary.scale_notes = dict(Counter(row["scale_note"] for row in sound if row["scale_note"]).most_common())
     poor = (row for row in sound if row["in_source"] and is_poor(row["quality"]))
     summary.to_retake = dict(sorted((row["path"], row["quality"]) for row in poor))
     summary.retake_advice = {cause: RETAKE_ADVICE[cause] for cause in sorted(set(summary.to_retake.values()))}

@@ -11,13 +11,16 @@ from crackdist.measure.cracks import Branch, Crack, Measurement
 from crackdist.pipeline.severity import DEFAULT_SCHEME
 from crackdist.scale.sources import Scale, ScaleFacts
 from crackdist.storage import Location
+from crackdist.store.decisions import DecisionLog
 from crackdist.store.entries import as_entries, flatten
+from crackdist.store.fingerprints import content_hash
 from crackdist.store.grading import Grader
 from crackdist.store.pictures import draw_pictures, store_pictures
 from crackdist.store.results import SUMMARY_FILE, as_parquet, part_name
 from crackdist.store.rows import UNREADABLE, failure_columns, measured_columns
 from crackdist.store.schemas import TABLES
 from crackdist.store.settings import Settings
+from crackdist.store.state import STATE_FILE, State
 from crackdist.store.summary import ModelFacts, Summary
 
 WHEN = datetime(2025, 5, 6, 7, 8, 9, 123456, UTC)
@@ -73,6 +76,7 @@ class Shot:
 
 def _nested_row(result, shot):
     row = {"path": shot.path, "inspected_at": WHEN, "in_source": shot.in_source, "cracks": [], "branches": []}
+    row["file_hash"] = content_hash(shot.path.encode())
     if shot.error:
         return row | failure_columns(UNREADABLE, shot.error)
     rgb = painted(shot.cracks) if shot.rgb is None else shot.rgb
@@ -90,7 +94,7 @@ def write_results(folder, *parts, **summary_changes):
     result = Location.parse(folder)
     for number, shots in enumerate(parts):
         scales = {shot.path: Scale(shot.mm_per_px, "given" if shot.mm_per_px else None) for shot in shots}
-        grader = Grader(lambda photo: scales[photo["path"]], DEFAULT_SCHEME)  # noqa: B023
+        grader = Grader(lambda photo: scales[photo["path"]], DEFAULT_SCHEME, DecisionLog(result))  # noqa: B023
         photos = [_nested_row(result, shot) for shot in sorted(shots, key=lambda shot: shot.path)]
         for table, rows in flatten(grader(as_entries(photos))).items():
             (result / table / part_name(number)).write_bytes(as_parquet(rows.cast(TABLES[table])))
@@ -104,4 +108,6 @@ def write_results(folder, *parts, **summary_changes):
         settings=Settings().model_dump(mode="json"),
     )
     (result / SUMMARY_FILE).write_bytes(summary.model_copy(update=summary_changes).model_dump_json().encode())
+    state = State(source=summary.source, latest_run=WHEN, latest_finished_run=WHEN)
+    (result / STATE_FILE).write_bytes(state.as_bytes())
     return folder

@@ -1,0 +1,26 @@
+"""`crackdist review`."""
+
+from typing import Annotated
+
+import typer
+
+from crackdist.cli.report import ResultFolder
+
+
+def review(
+    result_dir: ResultFolder,
+    import_file: Annotated[
+        str,
+        typer.Option(
+            "--import", metavar="CSV", help="Take decisions from a table of path, crack_id and decision."
+        ),
+    ],
+    reviewer: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Kept with each decision. Default: your login name.")
+    ] = None,
+) -> None:
+    """Accept and reject cracks. Tables, masks, the report and exports follow."""
+    from crackdist.api.review import review
+    from crackdist.survey.summary_text import review_text
+
+    print(review_text(review(result_dir, import_file=import_file, reviewer=reviewer)))
