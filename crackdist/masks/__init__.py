@@ -1,1 +1,1 @@
-"""Label files: which of their values mean crack."""
+"""Label files: which of their values and shapes mean crack."""

@@ -1,0 +1,1 @@
+"""One small reader for each labelling tool. They name shapes and classes, and decide nothing else."""
