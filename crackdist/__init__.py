@@ -7,6 +7,7 @@ from crackdist.errors import CrackdistError, InputError
 from crackdist.install import has_train_extra, require_train_extra
 
 if TYPE_CHECKING:
+    from crackdist.api.data import data
     from crackdist.api.demo import demo
     from crackdist.api.inspect import inspect
     from crackdist.api.results import export, write_report
@@ -21,6 +22,7 @@ __version__ = "0.1.0"
 __all__ = [
     "CrackdistError",
     "InputError",
+    "data",
     "demo",
     "evaluate",
     "export",
@@ -34,6 +36,7 @@ __all__ = [
 
 # Loaded on first use, so that inspecting never pays for importing torch.
 _HOME_OF = {
+    "data": "api.data",
     "demo": "api.demo",
     "evaluate": "evaluation.scoring",
     "export": "api.results",

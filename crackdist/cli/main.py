@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from crackdist.cli.data import data
 from crackdist.cli.demo import demo
 from crackdist.cli.evaluate import evaluate
 from crackdist.cli.export import export
@@ -35,6 +36,7 @@ app.command()(inspect)
 app.command()(review)
 app.command()(report)
 app.command()(export)
+app.command()(data)
 app.command()(train)
 app.command()(tune)
 app.command()(evaluate)

@@ -1,7 +1,7 @@
 """What is wrong with the data, found before hours of training are spent on it."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import reduce
@@ -11,11 +11,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from crackdist.datasets.classes import LOST_LINES
 from crackdist.datasets.labelled import LabelledPhoto, LabelledSet
 from crackdist.datasets.labels import MaskLabel
 from crackdist.datasets.layouts.names import SPLITS
 from crackdist.errors import InputError
 from crackdist.machine import usable_cores
+from crackdist.masks.classes import quoted
+from crackdist.masks.labels import CRACK, Label
+from crackdist.masks.values import is_class_number
 from crackdist.wording import some
 
 _THUMBNAIL_PX = 32
@@ -35,8 +39,23 @@ class _Facts:
     texture: NDArray[np.float32]  # a thumbnail less its blur, of unit length
 
 
+OnRead = Callable[[LabelledPhoto, NDArray[np.uint8], Label], None]
+
+
 def check_labelled_sets(sets: Sequence[LabelledSet]) -> list[str]:
     """Read every photo once. Returns lines to show; raises InputError where training would mislead."""
+    lines = []
+    for data in sets:
+        lines.append(f"{data.name}: {len(data.train)} photos in train, {len(data.val)} in val")
+        if data.classes.cracks:
+            lines.append(f"{data.name}: {data.classes.describe()}")
+    return lines + [f"warning: {warning}." for warning in find_faults(sets)]
+
+
+def find_faults(
+    sets: Sequence[LabelledSet], on_read: OnRead = lambda *_: None, needs_cracks: bool = True
+) -> list[str]:
+    """The warnings. `on_read` is called in several threads, with each photo's pixels and label."""
     # Missing files come first, since finding them takes no time.
     listed = [{"train": data.split("train"), "val": data.split("val"), "test": data.test} for data in sets]
     lines = []
@@ -44,11 +63,10 @@ def check_labelled_sets(sets: Sequence[LabelledSet]) -> list[str]:
     for data, splits in zip(sets, listed, strict=True):
         of_set = []
         for split, photos in splits.items():
-            of_set += (read := _read_all(data.name, photos))
+            of_set += (read := _read_all(data.name, photos, on_read))
             by_split[split] += read
-        lines.append(f"{data.name}: {len(data.train)} photos in train, {len(data.val)} in val")
-        lines += [f"warning: {data.name}: {note}." for note in _set_warnings(data, of_set)]
-    for split in ("train", "val"):
+        lines += [f"{data.name}: {note}" for note in _set_warnings(data, of_set)]
+    for split in ("train", "val") if needs_cracks else ():
         if not any(facts.crack_share for facts in by_split[split]):
             raise InputError(
                 f"No photo in {split} has a crack ({len(by_split[split])} photos, all masks empty). "
@@ -59,15 +77,16 @@ def check_labelled_sets(sets: Sequence[LabelledSet]) -> list[str]:
     return lines
 
 
-def _read_all(set_name: str, photos: list[LabelledPhoto]) -> list[_Facts]:
+def _read_all(set_name: str, photos: list[LabelledPhoto], on_read: OnRead) -> list[_Facts]:
     def read(photo: LabelledPhoto) -> _Facts | InputError:
         try:
-            rgb, truth = photo.read()
+            decoded, truth = photo.decode()
         except InputError as error:
             return error
-        crack_share = np.count_nonzero(truth) / truth.size
+        on_read(photo, rgb := decoded.rgb, truth)
+        crack_share = np.count_nonzero(truth == CRACK) / truth.size
         label = photo.label
-        ink = label.ink() if isinstance(label, MaskLabel) and crack_share and not label.crack_value else None
+        ink = label.ink() if isinstance(label, MaskLabel) and crack_share else None
         digest = hashlib.sha1(rgb.data, usedforsecurity=False).digest()
         return _Facts(photo, f"{set_name}/{photo.name}", crack_share, ink, digest, _texture(rgb))
 
@@ -97,15 +116,27 @@ def _set_warnings(data: LabelledSet, facts: list[_Facts]) -> Iterator[str]:
     empty = [one.photo for one in labelled if one.crack_share == 0]
     if empty and len(empty) == len(labelled):
         label = empty[0].label
+        if isinstance(label, MaskLabel) and label.legend and not label.crack_value:
+            raise InputError(
+                f"No mask in {data.name} has the class {quoted(label.classes.cracks)}. {LOST_LINES}."
+            )
         if isinstance(label, MaskLabel) and label.crack_value is not None:
             raise InputError(
                 f"No mask in {data.name} has the value {label.crack_value}. Check --crack-value."
             )
-    if empty:
+    if plain := [
+        photo.name for photo in empty if isinstance(photo.label, MaskLabel) and not photo.label.legend
+    ]:
+        yield f"{len(plain)} of {len(labelled)} masks are empty, and count as crack-free: {some(plain)}"
+    elif empty:
         names = some([photo.name for photo in empty])
-        yield f"{len(empty)} of {len(labelled)} masks are empty, and count as crack-free: {names}"
+        yield f"{len(empty)} of {len(labelled)} photos have no crack in their labels: {names}"
     if len(inks := {one.ink: one.photo.name for one in facts if one.ink}) > 1:
         examples = some([f"{ink} for {name}" for ink, name in inks.items()])
+        if sum(ink.isdecimal() and is_class_number(int(ink)) for ink in inks) > 1:
+            raise InputError(
+                f"{data.name} has several classes: {examples}. Name the crack's with --crack-value."
+            )
         yield f"masks differ in their value, and each counts as crack without --crack-value: {examples}"
     if labelled and (share := np.median([one.crack_share for one in labelled])) > _MAX_USUAL_CRACK_SHARE:
         yield f"cracks cover {share:.0%} of a typical photo; check the masks and --crack-value"
@@ -119,11 +150,9 @@ def _compare_splits(first: str, second: str, ours: list[_Facts], theirs: list[_F
     message = f"photos in both {first} and {second} ({len(copies)}): {some(copies)}"
     if copies and second == "test":
         raise InputError(f"Scores on test would mislead: there are {message}. Take them out of {first}.")
-    lines = [f"warning: {message}."] if copies else []
+    lines = [message] if copies else []
     if alike := _look_alikes([one for one in ours if one.pixel_digest not in by_digest], theirs):
-        lines.append(
-            f"warning: photos in {first} that look the same as one in {second} ({len(alike)}): {some(alike)}."
-        )
+        lines.append(f"photos in {first} that look the same as one in {second} ({len(alike)}): {some(alike)}")
     return lines
 
 

@@ -15,6 +15,7 @@ from crackdist.errors import InputError
 from crackdist.evaluation.rows import PhotoRows, count_rows
 from crackdist.imaging.photo import Photo
 from crackdist.machine import usable_cores
+from crackdist.masks.labels import CRACK
 from crackdist.measure.cracks import MeasureSettings
 from crackdist.metrics.counts import Counts, count_photo
 from crackdist.models.files import ModelFile, threshold_level
@@ -52,12 +53,12 @@ def map_predictions[Outcome](
     one_at_a_time = Lock()
 
     def work(labelled: LabelledPhoto) -> Outcome:
-        photo, truth = labelled.decode()
+        photo, label = labelled.decode()
         with one_at_a_time:
             outputs = predict(segmenter, photo.rgb)
         if not model.info.interval:
             del outputs[list(outputs)[-2]]  # with nothing rendered, the last side is the final output
-        return use(Prediction(labelled.name, photo, truth, outputs))
+        return use(Prediction(labelled.name, photo, label == CRACK, outputs))
 
     console = Console(stderr=True)
     with ThreadPoolExecutor(min(usable_cores(), _MAX_PHOTOS_IN_MEMORY)) as pool:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from crackdist.errors import InputError
+from crackdist.masks.values import is_level_or_colour, parse_crack_value
 from crackdist.storage.names import fold
 
 UNNAMED = "unnamed"  # the class of a shape that was given none
@@ -26,8 +27,12 @@ class NamedClass:
     number: int | str | None = None
     colour: tuple[int, ...] | None = None
 
-    def is_numbered(self, written: str) -> bool:
-        return written == str(self.number)
+    def has_value(self, written: str) -> bool:
+        """Its number, its colour, or its level where that colour is a grey."""
+        if written == str(self.number):
+            return True
+        value = parse_crack_value(written) if self.colour and is_level_or_colour(written) else ()
+        return self.colour == ((value,) * 3 if isinstance(value, int) else value)
 
 
 @dataclass(frozen=True)
@@ -36,13 +41,19 @@ class Classes:
     ignored: frozenset[str] = frozenset()
     left: frozenset[str] = frozenset()  # these count as sound
 
+    def describe(self) -> str:
+        roles = {"crack": self.cracks, "sound": self.left, "ignored": self.ignored}
+        return "; ".join(f"{quoted(names)} as {role}" for role, names in roles.items() if names)
+
 
 def class_name(written: object) -> str:
     return fold(str(written).strip()) or UNNAMED
 
 
 def names_in(crack_value: str | None) -> list[str]:
-    return [] if crack_value is None else [class_name(part) for part in crack_value.split(",")]
+    if crack_value is None:
+        return []
+    return list(map(class_name, [crack_value] if is_level_or_colour(crack_value) else crack_value.split(",")))
 
 
 def mentions_cracks(text: str) -> bool:
@@ -65,13 +76,15 @@ def is_background(name: str) -> bool:
 def choose_classes(
     declared: Collection[NamedClass], used: Mapping[str, int], crack_value: str | None, where: str
 ) -> Classes:
-    """`used` counts each class's shapes. A class that is only declared still keeps others from standing in."""
+    """`used` counts each class's shapes. One that is only declared still keeps others from its place."""
     names = {each.name for each in declared} | set(used)
     things = {name for name in names if not (is_background(name) or is_ignored(name))}
     if crack_value is None:
         cracks = _obvious_cracks(things - {UNNAMED} or things, used)
     else:
+        parts = map(class_name, crack_value.split(","))  # 1,2,3 may be a colour or three classes
         found = [find_class(written, names, declared) for written in names_in(crack_value)]
+        found = found if all(found) else [find_class(written, names, declared) for written in parts]
         cracks = set().union(*found) if all(found) else set()
     if things and not cracks:
         raise InputError(
@@ -84,7 +97,7 @@ def choose_classes(
 
 def find_class(written: str, names: Collection[str], declared: Iterable[NamedClass]) -> set[str]:
     """A name wins over a number: Roboflow gives the class "2" the id 3."""
-    return {written} if written in names else {each.name for each in declared if each.is_numbered(written)}
+    return {written} if written in names else {each.name for each in declared if each.has_value(written)}
 
 
 def quoted(names: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -16,7 +17,7 @@ _UNEXPLAINED = 1
 
 
 def legend_of(classes: Sequence[NamedClass]) -> Legend:
-    """In a mask, zero is the surface: a list that starts with damage counts from 1, and "void" there is sound."""
+    """Zero is a mask's surface: a list that starts with damage counts from 1, and a void at 0 is sound."""
     if all(each.colour is None for each in classes) and any(
         each.number == 0 and is_damage(each.name) for each in classes
     ):
@@ -49,7 +50,7 @@ def read_by_legend(raster: Raster, legend: Legend, classes: Classes) -> Label | 
     return _look_up(samples, 0, VOID_NUMBER, numbers)
 
 
-def _look_up(samples: np.ndarray, zero: object, void: object, values: dict) -> Label | None:
+def _look_up(samples: np.ndarray, zero: Any, void: Any, values: dict[Any, int]) -> Label | None:
     samples = np.ascontiguousarray(samples, np.uint8 if samples.dtype == np.uint8 else np.float32)
     label = np.full(samples.shape[:2], _UNEXPLAINED, np.uint8)
     for stored, value in ({zero: SOUND, void: IGNORED} | values).items():

@@ -14,6 +14,7 @@ from crackdist.imaging.raster import Raster
 Mask = NDArray[np.bool_]
 CrackValue = int | tuple[int, ...]
 
+VOID_NUMBER, VOID_COLOUR = 255, (224, 224, 192)  # what Pascal VOC marks undecided pixels with
 _MAX_CRACK_SHARE = 0.75  # more white than this is the paper of a black-on-white drawing
 _MAX_BRUSH_SHARE = 0.25
 _NOISE = 32  # of 255: what JPEG adds around a line
@@ -43,6 +44,14 @@ def parse_crack_value(text: str) -> CrackValue:
         ) from None
 
 
+def is_level_or_colour(text: str) -> bool:
+    try:
+        parse_crack_value(text)
+    except InputError:
+        return False
+    return True
+
+
 def find_crack_pixels(raster: Raster, crack_value: str | None) -> Mask:
     wanted = None if crack_value is None else parse_crack_value(str(crack_value))
     if isinstance(wanted, int) and _names_an_index(raster, wanted):
@@ -66,6 +75,27 @@ def find_crack_pixels(raster: Raster, crack_value: str | None) -> Mask:
     if wanted is not None:
         return ~_differs(values, np.array(wanted))
     return _from_classes(marked, background, others)
+
+
+def find_void_pixels(raster: Raster, crack_value: str | None) -> Mask | None:
+    """Where classes are numbered or have Pascal VOC's colours, the pixels that were left undecided."""
+    if raster.lossy:
+        return None
+    samples, wanted = raster.samples, None if crack_value is None else parse_crack_value(crack_value)
+    if raster.palette is not None and (raster.palette[VOID_NUMBER:] == VOID_COLOUR).all(axis=1).any():
+        return None if wanted in (VOID_NUMBER, VOID_COLOUR) else samples == VOID_NUMBER
+    if samples.ndim == 3 and not _is_grey(samples):
+        return None if wanted in (None, VOID_COLOUR) else ~_differs(samples, np.array(VOID_COLOUR))
+    if not (isinstance(wanted, int) and is_class_number(wanted)):
+        return None
+    levels = samples if samples.ndim == 2 else samples[..., 0]
+    void = levels == VOID_NUMBER
+    return void if (void | (levels < _NOISE)).all() else None
+
+
+def is_class_number(level: float) -> bool:
+    """Too dark to have been meant for the eye."""
+    return 0 < level < _NOISE
 
 
 def _are_shades(others: np.ndarray, is_named: bool) -> bool:

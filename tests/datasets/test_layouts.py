@@ -211,8 +211,10 @@ def test_the_fingerprint_follows_the_photo_its_mask_and_the_crack_value(tmp_path
 
 
 def test_a_missing_folder_is_an_error(tmp_path):
-    with pytest.raises(InputError, match="no photos"):
+    with pytest.raises(InputError, match="nowhere does not exist"):
         find_labelled_set(tmp_path / "nowhere")
+    with pytest.raises(InputError, match="no photos"):
+        find_labelled_set(tmp_path)
 
 
 def test_a_set_on_s3(tmp_path, s3_bucket):

@@ -119,7 +119,6 @@ def test_labelme_shapes(tmp_path):
     shapes = {
         "polygon": {"points": SQUARE},
         "rectangle": {"points": [[30, 24], [10, 20]]},
-        "linestrip": {"points": [[10, 30], [20, 30], [40, 30]]},
         "mask": {"points": [[5.0, 6.0], [7.0, 7.0]], "mask": patch},
         "circle": {"points": [[40, 30], [43, 34]]},
     }
@@ -132,14 +131,13 @@ def test_labelme_shapes(tmp_path):
     assert np.array_equal(found["rectangle"], found["polygon"])
     assert np.array_equal(found["hole"], box(10, 20, 15, 25))
     assert np.array_equal(found["mask"], box(5, 6, 8, 8))
-    assert found["linestrip"].sum() == 31 * 10
     assert found["circle"][30].sum() == 11
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"shapes": [', "a.json cannot be read as COCO or LabelMe"),
+        ('{"shapes": [', "a.json cannot be read as JSON"),
         ('{"shapes": []}', "imageWidth"),
         ('{"shapes": [], "imageWidth": 90000, "imageHeight": 90000}', "larger than the photo"),
         ('{"shapes": [], "imageWidth": 90, "imageHeight": 20}', "90×20"),

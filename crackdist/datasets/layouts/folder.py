@@ -1,55 +1,51 @@
 """How a folder is laid out: its photos, their labels and their splits. No picture is opened."""
 
+import re
 from collections import defaultdict
-from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from crackdist.datasets.layouts import published
+from crackdist.datasets.layouts.annotations import apply_label_files
+from crackdist.datasets.layouts.entries import Entry, Layout
 from crackdist.datasets.layouts.lists import LIST_SUFFIXES, FileFinder, read_lists
-from crackdist.datasets.layouts.names import SPLITS, DatasetFile, describe_files, split_named_in
-from crackdist.datasets.layouts.pairing import pair_labels, pair_masks
-from crackdist.datasets.layouts.polygons import CocoDrawing, CocoFile, Drawing, parse_annotations
+from crackdist.datasets.layouts.names import DatasetFile, describe_files
+from crackdist.datasets.layouts.pairing import pair_masks
 from crackdist.errors import InputError
 from crackdist.imaging.decode import is_photo_name
+from crackdist.masks.formats import crackforest
+from crackdist.masks.formats.reading import SUFFIXES
 from crackdist.models.files import MODEL_FILE_NAME
-from crackdist.storage import FileInfo, Location, in_threads
-from crackdist.storage.names import is_junk_folder
+from crackdist.storage import FileInfo, Location
+from crackdist.storage.names import is_junk_folder, without_suffix
 from crackdist.wording import some
 
 EVALUATION_FILE_NAME = "evaluation.json"
+SHEET_SUFFIX = ".contact-sheet.jpg"
+# What exports hold besides photos and labels: previews, and masks that number objects instead of classes.
+_BY_PRODUCT = re.compile(
+    r"(^|/)((Segmentation(Class)?)?Visuali[sz]ation|SegmentationObject\w*|masks_(human|instances?))/"
+    r"|(^|/)(label_viz|task-\d+-annotation-\d+-by-[^/]*)\.png$",
+    re.IGNORECASE,
+)
+_LABELME_EXPORT = re.compile(r"(.*?)(_json)?/(img\.png|label\.png|label_names\.txt)")
 
 
-@dataclass
-class Entry:
-    photo: DatasetFile
-    label: DatasetFile | None
-    drawing: Drawing | None = None  # what `label` holds for this photo, unless it is a mask
-    splits: set[str] = field(default_factory=set)  # given by a list or a COCO file's name
-
-
-@dataclass
-class Layout:
-    entries: dict[str, list[Entry]] = field(default_factory=lambda: {split: [] for split in SPLITS})
-    has_splits: bool = False
-    missing: dict[str, list[str]] = field(default_factory=lambda: {split: [] for split in SPLITS})
-    notes: list[str] = field(default_factory=list)
-
-
-def read_layout(root: Location, open_test: bool) -> Layout:
+def read_layout(root: Location, open_test: bool, wanted: list[str]) -> Layout:
+    """`wanted` are the classes that the user named."""
     layout = Layout()
     files = _list_files(root, layout)
     pictures = [file for file in files if is_photo_name(file.path)]
     photos, masks, pairs = pair_masks(pictures)
     if not photos:
-        raise InputError(f"There are no photos in {root}. Give a folder that holds both images/ and masks/.")
+        raise InputError(_why_no_photos(root, files))
     entries = {photo: Entry(photo, pairs.get(photo)) for photo in photos}
     finder = FileFinder(photos)
     listed_splits = _apply_lists(files, entries, finder, FileFinder(pictures), layout)
-    annotations = [file for file in files if file.suffix == ".json"]
-    unused = _apply_annotations(annotations, entries, finder, layout, open_test)
+    label_files = [file for file in files if file.suffix in SUFFIXES]
+    apply_label_files(label_files, entries, finder, layout, open_test, wanted)
     _place(list(entries.values()), listed_splits, masks, layout)
     used = {entry.label for entry in entries.values()}
-    _note(layout, "labels that belong to no photo", [file for file in (*masks, *unused) if file not in used])
+    layout.leave_out("labels that belong to no photo", [file for file in masks if file not in used])
     if not open_test:
         if both := [entry.photo.path for entry in layout.entries["test"] if len(entry.splits) > 1]:
             raise InputError(
@@ -59,18 +55,39 @@ def read_layout(root: Location, open_test: bool) -> Layout:
     return layout
 
 
+def _why_no_photos(root: Location, files: list[DatasetFile]) -> str:
+    if root.file_info():
+        return f"{root} is a file. Give the folder that holds the photos and their labels."
+    if not root.exists():
+        return f"The folder {root} does not exist. Check the path."
+    if any(file.suffix in (".json", ".xml") for file in files):
+        return f"There are no photos in {root}. If the export came without them, copy them into it."
+    return f"There are no photos in {root}. Give a folder that holds both images/ and masks/."
+
+
 def _list_files(root: Location, layout: Layout) -> list[DatasetFile]:
     files = root.list_files(leave_out=lambda folder: _is_hidden(folder) or is_junk_folder(folder))
     outputs = tuple(sorted({folder for file in files if (folder := _output_folder(file))}))
     if outputs:
         layout.notes.append(f"left out folders that crackdist wrote: {some(outputs)}")
-    kept = []
-    for file in files:
-        path = file.relative_path
-        wanted = is_photo_name(path) or path.lower().endswith((".json", *LIST_SUFFIXES))
-        if wanted and not path.startswith(outputs) and not _is_hidden(path):
-            kept.append(file)
-    return describe_files(root, kept)
+    paths = {file.relative_path for file in files}
+    photos = {without_suffix(path) for path in paths if is_photo_name(path)}
+
+    def is_wanted(path: str) -> bool:
+        if (
+            (export := _LABELME_EXPORT.fullmatch(path))
+            and export[1] in photos
+            and f"{export[1]}.json" in paths
+        ):
+            return False  # a copy of the photo and the file beside it
+        return (is_photo_name(path) or path.lower().endswith((*SUFFIXES, *LIST_SUFFIXES))) and not (
+            path.startswith(outputs)
+            or path.endswith(SHEET_SUFFIX)
+            or _is_hidden(path)
+            or _BY_PRODUCT.search(path)
+        )
+
+    return describe_files(root, [file for file in files if is_wanted(file.relative_path)])
 
 
 def _is_hidden(path: str) -> bool:
@@ -105,86 +122,33 @@ def _apply_lists(
     return {listed.split for listed in lists}
 
 
-def _apply_annotations(
-    files: list[DatasetFile],
-    entries: dict[DatasetFile, Entry],
-    photos: FileFinder,
-    layout: Layout,
-    open_test: bool,
-) -> list[DatasetFile]:
-    """Give drawings to the photos that have no mask. Returns the LabelMe files that fit no photo."""
-    owners = {file: entries[photo] for photo, file in pair_labels(list(entries), files).items()}
-    has_test_folder = any(photo.split == "test" for photo in entries)
-
-    def is_test_only(file: DatasetFile) -> bool:
-        if owner := owners.get(file):
-            return (owner.splits or {owner.photo.split or file.split or "train"}) == {"test"}
-        # With all photos in one folder, only test.json can say which of them to leave alone.
-        return has_test_folder and _split_of_coco(file) == "test"
-
-    files = [file for file in files if open_test or not is_test_only(file)]
-    contents = in_threads(
-        lambda file: parse_annotations(file.location.read_bytes(), file.location.uri), files
-    )
-    unused = []
-    for file, content in zip(files, contents, strict=True):
-        if isinstance(content, CocoFile):
-            _apply_coco(file, content, entries, photos, layout)
-        elif content and file not in owners:
-            unused.append(file)
-        elif content and owners[file].label is None:
-            owners[file].label, owners[file].drawing = file, content
-    return unused
-
-
-def _split_of_coco(file: DatasetFile) -> str | None:
-    return split_named_in([file.location.name]) or file.split
-
-
-def _apply_coco(
-    file: DatasetFile, coco: CocoFile, entries: dict[DatasetFile, Entry], photos: FileFinder, layout: Layout
-) -> None:
-    split = _split_of_coco(file)
-    for name, drawing in coco.drawings():
-        photo = photos.find(name, file, split)
-        if photo not in entries:
-            layout.missing[split or "train"].append(f"{name!r} in {file.path} is not there")
-            continue
-        entry = entries[photo]
-        if split:
-            entry.splits.add(split)
-        if entry.label is None:
-            entry.label, entry.drawing = file, drawing
-        elif isinstance(entry.drawing, CocoDrawing) and entry.drawing != drawing:
-            raise InputError(
-                f"{entry.photo.location} is annotated differently in {entry.label.path} and {file.path}. "
-                "Keep one of the two."
-            )
-
-
 def _place(entries: list[Entry], listed_splits: set[str], masks: list[DatasetFile], layout: Layout) -> None:
     masks_named = defaultdict(list)
     for mask in {*masks} - {entry.label for entry in entries}:
         masks_named[mask.bare_stem].append(mask.path)
     examples = {entry.photo.folders: entry for entry in entries if entry.label}
-    unlisted, published_bare = [], []
+    is_crackforest = any(entry.format == crackforest.FORMAT for entry in entries)
+    unlisted, published_bare, skipped = [], [], []
     for entry in entries:
         photo = entry.photo
         named = photo.split or (entry.label.split if entry.label else None)
-        layout.has_splits |= bool(named or entry.splits)
-        if not entry.splits and (named or "train") in listed_splits:
-            unlisted.append(photo)
-        elif entry.label is None and published.has_no_ground_truth(photo.stem):
+        if entry.label is None and entry.is_skipped:
+            skipped.append(photo)
+        elif entry.label is None and published.has_no_ground_truth(photo.stem, photo.folders, is_crackforest):
             published_bare.append(photo)
+        elif not entry.splits and (named or "train") in listed_splits:
+            unlisted.append(photo)
         else:
+            layout.has_splits |= bool(named or entry.splits)
             for split in entry.splits or [named or "train"]:
-                if entry.label or (photo.crack_free and photo.folders not in examples):
+                if entry.label or entry.format or (photo.crack_free and photo.folders not in examples):
                     layout.entries[split].append(entry)
                 else:
                     hint = _mask_hint(photo, masks_named[photo.bare_stem], examples.get(photo.folders))
                     layout.missing[split].append(f"{photo.path} has no mask ({hint})")
-    _note(layout, "photos that no list names", unlisted)
-    _note(layout, "photos that were published without ground truth", published_bare)
+    layout.leave_out("photos that no list names", unlisted)
+    layout.leave_out("photos that were published without ground truth", published_bare)
+    layout.leave_out("photos that were skipped in labelling", skipped)
 
 
 def _mask_hint(photo: DatasetFile, namesakes: list[str], neighbour: Entry | None) -> str:
@@ -193,13 +157,8 @@ def _mask_hint(photo: DatasetFile, namesakes: list[str], neighbour: Entry | None
     stem = PurePosixPath(photo.path).stem
     if neighbour is None or neighbour.label is None:
         return f"expected masks/{stem}.png"
-    if isinstance(neighbour.drawing, CocoDrawing):
+    if neighbour.is_listed:
         return f"expected in {neighbour.label.path}"
     example = PurePosixPath(neighbour.label.path)
     name = example.name.replace(PurePosixPath(neighbour.photo.path).stem, stem, 1)
     return f"expected {example.with_name(name if stem in name else stem + example.suffix)}"
-
-
-def _note(layout: Layout, kind: str, files: list[DatasetFile]) -> None:
-    if files:
-        layout.notes.append(f"left out {kind} ({len(files)}): {some([file.path for file in files])}")

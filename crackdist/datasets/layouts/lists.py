@@ -1,12 +1,18 @@
-"""List files such as train.txt, and finding the files that they, or COCO files, name."""
+"""List files such as train.txt, and finding the files that they, or label files, name."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from crackdist.datasets.layouts.names import DatasetFile, shared_depth, split_named_in, words_of
+from crackdist.datasets.layouts.names import (
+    UPLOAD_PREFIX,
+    DatasetFile,
+    shared_depth,
+    split_named_in,
+    words_of,
+)
 from crackdist.errors import InputError
-from crackdist.storage.names import PathIndex
+from crackdist.storage.names import PathIndex, plain_path
 from crackdist.text import decode_text
 
 LIST_SUFFIXES = (".txt", ".lst", ".csv")
@@ -17,19 +23,32 @@ class FileFinder:
     """Finds files by the end of their path, since lists often hold paths of their author's machine."""
 
     def __init__(self, files: Iterable[DatasetFile]) -> None:
+        files = list(files)
         self._index = PathIndex(files, lambda file: file.path)
+        self._as_uploaded = PathIndex(files, lambda file: _as_uploaded(file.path))
 
     def find(self, written: str, written_in: DatasetFile, split: str | None) -> DatasetFile | None:
         def nearness(file: DatasetFile) -> tuple[bool, int]:
             return file.split == split, shared_depth([file.folders, written_in.folders])
 
-        found = sorted(self._index.ending_like(written), key=nearness, reverse=True)
+        fitting = self._index.ending_like(written) or self._uploads_like(written)
+        found = sorted(fitting, key=nearness, reverse=True)
         if len(found) > 1 and nearness(found[0]) == nearness(found[1]):
             raise InputError(
                 f"{written_in.location} names {written}, which could be {found[0].path} or {found[1].path}. "
                 "Write its path in full."
             )
         return found[0] if found else None
+
+    def _uploads_like(self, written: str) -> list[DatasetFile]:
+        name = plain_path(written).rpartition("/")[2]
+        is_upload = UPLOAD_PREFIX.match(name)
+        return self._as_uploaded.ending_like(_as_uploaded(name[is_upload.end() :])) if is_upload else []
+
+
+def _as_uploaded(path: str) -> str:
+    """The file's name as Label Studio stores it: "deck (1).jpg" becomes "deck_1.jpg"."""
+    return re.sub(r"[^-\w.]", "", plain_path(path).rpartition("/")[2].strip().replace(" ", "_"))
 
 
 @dataclass

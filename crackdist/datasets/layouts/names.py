@@ -12,6 +12,7 @@ from crackdist.storage import FileInfo, Location
 from crackdist.storage.names import fold
 
 SPLITS = ("train", "val", "test")
+UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # Label Studio puts it before the name of each upload
 _SPLIT_OF = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("val", "valid", "validation"), "val"),
@@ -28,7 +29,7 @@ _KNOWN_WORDS = {*_SPLIT_OF, *_ROLE_WORDS, *_FILLER_WORDS}
 # Words that are also found run together.
 _GLUED_WORD = re.compile("|".join(sorted(_KNOWN_WORDS | published.GLUED_WORDS, key=len)[::-1]))
 _CRACK_FREE = re.compile(r"\b(crack ?free|(no|non|un|without) ?crack(s|ed)?|negatives?)\b")
-_MASK_AFFIX = re.compile(r"^(mask|label|gt)[-_. ]|[-_. ](mask|label|lab|gt|seg)$")
+_MASK_AFFIX = re.compile(r"^(mask|label|gt)[-_. ]|[-_. ](mask|label|lab|gt|seg)$|^label$")
 _PHOTO_AFFIX = re.compile(r"^(image|img|photo)[-_. ]|[-_. ](image|img|photo)$")
 
 
@@ -57,7 +58,9 @@ class DatasetFile:
     @property
     def bare_stem(self) -> str:
         """The stem without words such as "_mask" or "image_"."""
-        return published.stem_shared_with_mask(self.stem) or _PHOTO_AFFIX.sub(
+        if self.stem in ("img", "label"):  # LabelMe exports each photo to a folder of its own
+            return "img"
+        return published.stem_shared_with_mask(self.stem, self.folders) or _PHOTO_AFFIX.sub(
             "", _MASK_AFFIX.sub("", self.stem)
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import product
 
 from crackdist.datasets.layouts import published
-from crackdist.datasets.layouts.names import DatasetFile
+from crackdist.datasets.layouts.names import UPLOAD_PREFIX, DatasetFile
 from crackdist.storage.names import grouped
 
 Key = Callable[[DatasetFile], Hashable]
@@ -25,16 +25,19 @@ _NAMES: tuple[tuple[Key, Key], ...] = (
     (lambda photo: photo.stem + photo.suffix, lambda label: label.stem),
     (lambda photo: photo.stem, lambda label: label.stem),
     (lambda photo: photo.bare_stem, lambda label: label.bare_stem),
+    (lambda photo: photo.stem, lambda label: _uploaded_stem(label)),
 )
 
 
 def pair_masks(pictures: Sequence[DatasetFile]) -> tuple[list[DatasetFile], list[DatasetFile], Pairs]:
     """The photos, the masks, and each photo's mask where it has exactly one."""
     unmarked = {(file.folders, file.bare_stem) for file in pictures if not file.has_mask_affix}
+    full_names = {file.stem + file.suffix for file in pictures}
     photos: list[DatasetFile] = []
     masks: list[DatasetFile] = []
     for file in pictures:
         marked = file.has_mask_affix and (file.role is None or (file.folders, file.bare_stem) in unmarked)
+        marked |= file.suffix == ".png" and file.stem in full_names  # a.jpg.png, in any folder
         (masks if file.role == "mask" or marked else photos).append(file)
     pairs = pair_labels(photos, [mask for mask in masks if not published.is_outline(mask.path)] or masks)
     # a.png beside a.jpg is its mask. Where there is a folder of masks, though, a.png is another photo.
@@ -64,6 +67,11 @@ def pair_labels(
         photos = [photo for photo in photos if photo not in pairs]
         labels = [label for label in labels if label not in taken]
     return pairs
+
+
+def _uploaded_stem(label: DatasetFile) -> str | None:
+    """Only for YOLO's files, since the dates that begin the names of masks look like such a prefix."""
+    return UPLOAD_PREFIX.sub("", label.stem) if label.suffix == ".txt" else None
 
 
 def _by_place_and_name(

@@ -59,7 +59,9 @@ def read_json(content: Any, file_name: str) -> LabelFile | None:
         classes = [NamedClass(class_name(name), rgb[0], tuple(rgb)) for name, rgb in content.items()]
         return LabelFile("Supervisely", classes=classes)
     if file_name == "meta.json" and "classes" in content:
-        return LabelFile("Supervisely", classes=[NamedClass(class_name(each["title"])) for each in content["classes"]])
+        return LabelFile(
+            "Supervisely", classes=[NamedClass(class_name(each["title"])) for each in content["classes"]]
+        )
     if file_name == "notes.json" and "categories" in content:
         classes = [NamedClass(class_name(each["name"]), each["id"]) for each in content["categories"]]
         return LabelFile("Label Studio", classes=classes)

@@ -36,7 +36,8 @@ def read(content: dict[str, Any]) -> LabelFile:
     """A photo that is listed without annotations has no cracks."""
     categories = content.get("categories") or []
     names = {str(each["id"]): class_name(each["name"]) for each in categories}
-    shapes, used = defaultdict(list), set()
+    shapes: dict[str, list[Shape]] = defaultdict(list)
+    used = set()
     for annotation in content["annotations"]:
         used.add(number := str(annotation.get("category_id", UNNAMED)))
         shapes[str(annotation["image_id"])] += _shapes(names.get(number, number), annotation)
@@ -87,8 +88,8 @@ def _has_area_of_lines(parts: list[Points], area: float) -> bool:
         ImageDraw.Draw(stroked).line((part - corner).ravel().tolist(), 1, _LABELME_LINE_PX)
         ImageDraw.Draw(filled).polygon((part - corner).ravel().tolist(), 1, outline=1)
     enclosed = sum(cv2.contourArea(np.array(part, np.float32)) for part in parts)
-    other_errors = [abs(area - other) for other in (np.count_nonzero(filled), enclosed, np.prod(sides))]
-    return bool(abs(area - np.count_nonzero(stroked)) < min(0.05 * area, *other_errors))
+    other_errors = [abs(area - other) for other in (np.asarray(filled).sum(), enclosed, np.prod(sides))]
+    return bool(abs(area - np.asarray(stroked).sum()) < min(0.05 * area, *other_errors))
 
 
 def _unpack_runs(runs: Any, size_wh: Size) -> Mask:

@@ -23,5 +23,7 @@ def read(data: bytes) -> LabelFile | None:
     if regions.min() < _SOUND:
         raise ValueError("its Segmentation must be 1 for sound and 2 for crack")
     masks = {"crack": regions == _CRACK, "ignored": regions > _CRACK}
-    shapes = [bitmap(name, (0, 0), encode_mask(mask), unpack_png) for name, mask in masks.items() if mask.any()]
+    shapes = [
+        bitmap(name, (0, 0), encode_mask(mask), unpack_png) for name, mask in masks.items() if mask.any()
+    ]
     return LabelFile(FORMAT, Drawing(shapes, (width, height)))

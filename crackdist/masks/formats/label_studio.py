@@ -133,7 +133,9 @@ def _unpack_runs(packed: bytes, size_wh: Size) -> Mask:
     start = 0
     while start < 4 * alpha.size:
         repeats, length = take(1), take(length_bits[take(2)]) + 1
-        values = take(value_bits) if repeats else [take(value_bits) for _ in range(length)][(3 - start) % 4 :: 4]
+        values = (
+            take(value_bits) if repeats else [take(value_bits) for _ in range(length)][(3 - start) % 4 :: 4]
+        )
         alpha[start // 4 : (start + length) // 4] = values
         start += length
     return (alpha > alpha.max() // 2).reshape(size_wh[::-1])

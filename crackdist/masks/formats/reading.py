@@ -8,7 +8,17 @@ from typing import Any
 
 from crackdist.errors import InputError
 from crackdist.masks.classes import NamedClass, mentions_cracks
-from crackdist.masks.formats import class_lists, coco, crackforest, cvat, label_studio, labelme, supervisely, via, yolo
+from crackdist.masks.formats import (
+    class_lists,
+    coco,
+    crackforest,
+    cvat,
+    label_studio,
+    labelme,
+    supervisely,
+    via,
+    yolo,
+)
 from crackdist.masks.shapes import LabelFile
 from crackdist.storage import Location
 from crackdist.storage.names import fold
@@ -65,7 +75,7 @@ def _read_json(file: Location, content: Any, wanted: Collection[str]) -> LabelFi
 
 
 def _decode(data: bytes, wanted: Collection[str]) -> str:
-    """Older tools wrote in the encoding of their Windows. Several may fit, but only one spells a known class."""
+    """Older tools wrote in their Windows' encoding. Several may fit, but only one spells a known class."""
     with suppress(UnicodeDecodeError):
         return data.decode(json.detect_encoding(data))
     readings = []
@@ -76,7 +86,9 @@ def _decode(data: bytes, wanted: Collection[str]) -> str:
         foreign = fold("".join(re.findall(r"[^\0-\x7f]+", text)))
         if mentions_cracks(foreign) or any(name in fold(text) for name in wanted if not name.isascii()):
             return text
-    has_whole_words = re.search(rb"[\x80-\xff]{3}|[\x80-\xff].[\x80-\xff].[\x80-\xff]", data)  # not just accents
+    has_whole_words = re.search(
+        rb"[\x80-\xff]{3}|[\x80-\xff].[\x80-\xff].[\x80-\xff]", data
+    )  # not just accents
     return readings[0] if readings and has_whole_words else decode_text(data)
 
 

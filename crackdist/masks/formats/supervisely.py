@@ -41,7 +41,9 @@ def _shape(drawn: dict[str, Any]) -> Shape:
     # Early projects state the kind of shape only in meta.json.
     match drawn.get("geometryType") or ("rectangle" if len(xy) == 2 else "polygon"):
         case "polygon":
-            return replace(shape(name, "outline", xy), holes=tuple(map(points_of, points.get("interior", []))))
+            return replace(
+                shape(name, "outline", xy), holes=tuple(map(points_of, points.get("interior", [])))
+            )
         case "line" | "polyline" | "point":
             return shape(name, "line", xy)
         case "rectangle":

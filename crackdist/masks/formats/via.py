@@ -49,8 +49,7 @@ def read(content: Any, wanted: Collection[str]) -> LabelFile:
     if _is_version_3(content):
         return _label_file(*_version_3(content), wanted)
     photos = [
-        (photo["filename"], _regions(photo))
-        for photo in _as_list(content.get("_via_img_metadata", content))
+        (photo["filename"], _regions(photo)) for photo in _as_list(content.get("_via_img_metadata", content))
     ]
     return _label_file(photos, content.get("_via_attributes", {}).get("region", {}), wanted)
 
@@ -68,7 +67,9 @@ def read_table(text: str, wanted: Collection[str]) -> LabelFile:
 
 
 def _as_list(content: Any) -> list[Any]:
-    return list(content.values()) if isinstance(content, dict) else content if isinstance(content, list) else []
+    return (
+        list(content.values()) if isinstance(content, dict) else content if isinstance(content, list) else []
+    )
 
 
 def _is_version_3(content: Fields) -> bool:
@@ -100,9 +101,11 @@ def _region(drawn: Fields, attributes: Fields) -> Region:
     return drawn["name"], numbers, attributes
 
 
-def _label_file(photos: list[tuple[str, list[Region]]], settings: Fields, wanted: Collection[str]) -> LabelFile:
+def _label_file(
+    photos: list[tuple[str, list[Region]]], settings: Fields, wanted: Collection[str]
+) -> LabelFile:
     def names(attribute: str, value: Any) -> list[str]:
-        """Of a text, a choice or ticked boxes. An attribute that is answered with yes names the class itself."""
+        """Of a text, a choice or ticked boxes. An attribute answered with yes is itself the class."""
         options = settings.get(attribute, {}).get("options") or {}
         chosen = [key for key in value if value[key]] if isinstance(value, dict) else [value]
         spelt = [options.get(key) or key if str(key).isdecimal() else key for key in chosen if key != ""]
@@ -119,7 +122,13 @@ def _label_file(photos: list[tuple[str, list[Region]]], settings: Fields, wanted
     def likelihood(attribute: str) -> tuple[bool, ...]:
         held = values[attribute]
         is_titled = any(word in attribute.lower() for word in _CLASS_ATTRIBUTES)
-        return not held.isdisjoint(wanted), "crack" in held, any(map(mentions_cracks, held)), bool(held), is_titled
+        return (
+            not held.isdisjoint(wanted),
+            "crack" in held,
+            any(map(mentions_cracks, held)),
+            bool(held),
+            is_titled,
+        )
 
     key = max(values, key=likelihood, default="")
     listed = [

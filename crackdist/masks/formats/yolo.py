@@ -8,6 +8,8 @@ import yaml
 from crackdist.masks.classes import NamedClass, class_name
 from crackdist.masks.shapes import Drawing, LabelFile, Shape, corners, is_open, points_of, shape
 
+FORMAT = "YOLO"
+
 
 def recognises(text: str) -> bool:
     return re.match(r"\s*(\Z|\d+(\.0*)?([ \t]+[-+.\de]+){4})", text) is not None
@@ -20,7 +22,7 @@ def read(text: str, classes: Sequence[NamedClass]) -> LabelFile:
         if names and number not in names:
             raise ValueError(f"it has class {number:g}, which the set's list of names lacks")
         shapes.append(_shape(names.get(int(number), f"{number:g}"), values))
-    return LabelFile("YOLO", Drawing(shapes, is_relative=True))
+    return LabelFile(FORMAT, Drawing(shapes, is_relative=True))
 
 
 def _shape(name: str, values: list[float]) -> Shape:
@@ -40,10 +42,12 @@ def recognises_description(text: str) -> bool:
 def read_description(text: str) -> LabelFile:
     content = yaml.load(text, yaml.BaseLoader)  # all text, so that a class may be named "no" or "01"
     names = content.get("names") or []
-    numbered = names.items() if isinstance(names, dict) else enumerate(names if isinstance(names, list) else [])
+    numbered = (
+        names.items() if isinstance(names, dict) else enumerate(names if isinstance(names, list) else [])
+    )
     folders = {split: content.get(split) or [] for split in ("train", "val", "test")}
     return LabelFile(
-        "YOLO",
+        FORMAT,
         classes=[NamedClass(class_name(name), int(number)) for number, name in numbered],
         folders={split: [paths] if isinstance(paths, str) else paths for split, paths in folders.items()},
     )
