@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from threading import Lock
 
 import numpy as np
@@ -15,7 +16,7 @@ from crackdist.errors import InputError
 from crackdist.evaluation.rows import PhotoRows, count_rows
 from crackdist.imaging.photo import Photo
 from crackdist.machine import usable_cores
-from crackdist.masks.labels import CRACK
+from crackdist.masks.labels import CRACK, Ignored, ignored_in
 from crackdist.measure.cracks import MeasureSettings
 from crackdist.metrics.counts import Counts, count_photo
 from crackdist.models.files import ModelFile, threshold_level
@@ -34,6 +35,7 @@ class Prediction:
     photo: Photo
     truth: NDArray[np.bool_]
     outputs: dict[str, Levels]
+    ignored: Ignored = None
 
 
 def map_predictions[Outcome](
@@ -58,7 +60,7 @@ def map_predictions[Outcome](
             outputs = predict(segmenter, photo.rgb)
         if not model.info.interval:
             del outputs[list(outputs)[-2]]  # with nothing rendered, the last side is the final output
-        return use(Prediction(labelled.name, photo, label == CRACK, outputs))
+        return use(Prediction(labelled.name, photo, label == CRACK, outputs, ignored_in(label)))
 
     console = Console(stderr=True)
     with ThreadPoolExecutor(min(usable_cores(), _MAX_PHOTOS_IN_MEMORY)) as pool:
@@ -85,14 +87,13 @@ class PhotoCounts:
 
 def count_prediction(prediction: Prediction, model: ModelFile) -> tuple[PhotoCounts, NDArray[np.bool_]]:
     """Also returns the reported mask."""
-    threshold = model.info.threshold
-    outputs = {
-        name: count_photo(levels, prediction.truth, threshold) for name, levels in prediction.outputs.items()
-    }
+    threshold, truth, ignored = model.info.threshold, prediction.truth, prediction.ignored
+    count = partial(count_photo, truth=truth, cliou_thresholds=threshold, ignored=ignored)
+    outputs = {name: count(levels) for name, levels in prediction.outputs.items()}
     final = prediction.outputs[FINAL]
     try:
         measurement = find_cracks(prediction.photo, Finder(model, lambda rgb: final), MeasureSettings())
     except InputError:
         return PhotoCounts(outputs, outputs[FINAL], None), final >= threshold_level(threshold)
-    reported = count_photo(measurement.mask * np.uint8(255), prediction.truth, threshold)
-    return PhotoCounts(outputs, reported, count_rows(measurement.cracks, prediction.truth)), measurement.mask
+    reported = count(measurement.mask * np.uint8(255))
+    return PhotoCounts(outputs, reported, count_rows(measurement.cracks, truth, ignored)), measurement.mask

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from crackdist.masks.labels import Ignored, is_crack_free
 from crackdist.measure.cracks import Crack
 from crackdist.measure.rays import value_at
 from crackdist.measure.thinning import framed, thin_framed
@@ -28,7 +29,8 @@ class Row:
 
 @dataclass(frozen=True)
 class PhotoRows:
-    rows: list[Row]  # without the doubtful
+    rows: list[Row]  # without the doubtful, and those that the labels do not decide
+    is_crack_free: bool
     doubtful_count: int
     labelled_count: int
     missed_count: int
@@ -36,23 +38,28 @@ class PhotoRows:
     found_px: int
 
 
-def are_real(cracks: list[Crack], truth: NDArray[np.bool_]) -> list[bool]:
-    """A row is real if half its centre line lies near a label."""
-    near_label, real = max_within(truth, TOLERANCE_PX), []
+def are_real(cracks: list[Crack], truth: NDArray[np.bool_], ignored: Ignored = None) -> list[bool | None]:
+    """A row is real if half its centre line lies near a label. None where ignored pixels would decide."""
+    near_label = max_within(truth, TOLERANCE_PX)
+    real: list[bool | None] = []
     for crack in cracks:
         lines = [branch.x_px + 1j * branch.y_px for branch in crack.branches]
         lengths_px = np.concatenate([np.abs(np.diff(xy)) for xy in lines])
         middles = np.concatenate([xy[1:] + xy[:-1] for xy in lines]) / 2
-        real.append(bool(lengths_px @ value_at(near_label, middles) >= lengths_px.sum() / 2))
+        is_near = value_at(near_label, middles)
+        may_be_near = is_near if ignored is None else is_near | value_at(ignored, middles)
+        at_least, at_most = (bool(lengths_px @ each >= lengths_px.sum() / 2) for each in (is_near, may_be_near))
+        real.append(at_least if at_least == at_most else None)
     return real
 
 
-def count_rows(cracks: list[Crack], truth: NDArray[np.bool_]) -> PhotoRows:
+def count_rows(cracks: list[Crack], truth: NDArray[np.bool_], ignored: Ignored = None) -> PhotoRows:
     listed = [crack for crack in cracks if not crack.doubtful]
     grades = [grade(crack, NOMINAL_MM_PER_PX, DEFAULT_SCHEME) for crack in listed]
     rows = [
         Row(is_real, each.name == "severe", each.rank)
-        for is_real, each in zip(are_real(listed, truth), filter(None, grades), strict=True)
+        for is_real, each in zip(are_real(listed, truth, ignored), filter(None, grades), strict=True)
+        if is_real is not None
     ]
     line_yx = np.nonzero(thin_framed(framed(truth))[1:-1, 1:-1])
     label = cv2.connectedComponents(truth.view(np.uint8))[1][line_yx]
@@ -60,6 +67,7 @@ def count_rows(cracks: list[Crack], truth: NDArray[np.bool_]) -> PhotoRows:
     is_met = np.bincount(label, _near_lines(listed, truth.shape)[line_yx], len(is_crack)) > 0
     return PhotoRows(
         rows=rows,
+        is_crack_free=is_crack_free(truth, ignored),
         doubtful_count=len(cracks) - len(listed),
         labelled_count=int(is_crack.sum()),
         missed_count=int((is_crack & ~is_met).sum()),
@@ -80,7 +88,7 @@ def row_scores(photos: list[PhotoRows]) -> dict[str, float]:
     rows = sorted((row for photo in photos for row in photo.rows), key=lambda row: -row.rank)
     severe = [row for row in rows if row.is_severe]
     worst = [max(photo.rows, key=lambda row: row.rank) for photo in photos if photo.rows]
-    sound = [photo for photo in photos if not photo.labelled_px]
+    sound = [photo for photo in photos if photo.is_crack_free]
     labelled, missed = (
         sum(getattr(each, name) for each in photos) for name in ("labelled_count", "missed_count")
     )

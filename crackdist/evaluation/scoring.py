@@ -13,6 +13,7 @@ from crackdist.errors import InputError
 from crackdist.evaluation.files import prepare_folder, write_evaluation
 from crackdist.evaluation.predictions import PhotoCounts, Prediction, count_prediction, map_predictions
 from crackdist.evaluation.rows import PhotoRows, row_scores
+from crackdist.masks.labels import is_crack_free
 from crackdist.metrics.counts import Counts
 from crackdist.metrics.overlay import draw_errors
 from crackdist.metrics.scores import curve_scores, mask_scores, score
@@ -69,7 +70,7 @@ def evaluate(
 
     def count(prediction: Prediction) -> tuple[dict[str, Any], PhotoCounts, NDArray[np.uint8] | None]:
         counts, mask = count_prediction(prediction, model_file)
-        overlay = draw_errors(prediction.photo.rgb, mask, prediction.truth) if folder else None
+        overlay = draw_errors(prediction.photo.rgb, mask, prediction.truth, prediction.ignored) if folder else None
         return _photo_row(prediction, counts, threshold), counts, overlay
 
     totals = _Totals()
@@ -128,7 +129,7 @@ def _photo_row(prediction: Prediction, counts: PhotoCounts, threshold: float) ->
     _, missed_px, false_px = counts.reported.centre_lines[threshold_level(threshold)]
     return {
         "path": prediction.name,
-        "crack_free": not prediction.truth.any(),
+        "crack_free": is_crack_free(prediction.truth, prediction.ignored),
         "crack_count": len(counts.rows.rows) if counts.rows else None,
         "missed_centre_line_px": int(missed_px),
         "false_centre_line_px": int(false_px),

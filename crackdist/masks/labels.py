@@ -6,11 +6,22 @@ from numpy.typing import NDArray
 from crackdist.storage import Location
 
 Label = NDArray[np.uint8]  # (H, W)
+Ignored = NDArray[np.bool_] | None  # None: no pixel is
 SOUND, IGNORED, CRACK = 0, 128, 255
 
 
 def as_label(cracks: NDArray[np.bool_]) -> Label:
     return cracks.astype(bool, copy=False).view(np.uint8) * np.uint8(CRACK)
+
+
+def ignored_in(label: Label) -> Ignored:
+    ignored = label == IGNORED
+    return ignored if ignored.any() else None
+
+
+def is_crack_free(cracks: NDArray[np.bool_], ignored: Ignored) -> bool:
+    """A photo that is mostly ignored is not known to be."""
+    return not cracks.any() and (ignored is None or 2 * np.count_nonzero(ignored) < int(ignored.size))
 
 
 def write_label_map(folder: Location) -> None:

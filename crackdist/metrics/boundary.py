@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from crackdist.masks.labels import Ignored
 from crackdist.metrics.pixels import LEVELS, count_at_or_above
 
 _BLOCK_PX = 192
@@ -15,7 +16,7 @@ def band_radii_px(shape_hw: tuple[int, ...]) -> list[int]:
     return [max(1, 1 + step * (sum(shape_hw) - 300) // 1500) for step in range(5)]
 
 
-def boundary_bands(truth: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
+def boundary_bands(truth: NDArray[np.bool_], ignored: Ignored = None) -> list[NDArray[np.intp]]:
     """For each radius, the flat indices of the truth's morphological gradient under an elliptical kernel."""
     radii_px = band_radii_px(truth.shape)
     bands = {radius_px: [np.empty(0, np.intp)] for radius_px in radii_px}
@@ -27,12 +28,13 @@ def boundary_bands(truth: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
                 inside = np.asarray(cv2.erode(window, kernel))
             rows, columns = np.nonzero(cv2.dilate(window, kernel)[block] > inside[block])
             parts.append((rows + top) * truth.shape[1] + columns + left)
-    return [np.concatenate(bands[radius_px]) for radius_px in radii_px]
+    whole = [np.concatenate(bands[radius_px]) for radius_px in radii_px]
+    return whole if ignored is None else [band[~ignored.ravel()[band]] for band in whole]
 
 
-def boundary_accuracy(probability: NDArray[np.uint8], truth: NDArray[np.bool_]) -> NDArray[np.float64] | None:
+def boundary_accuracy(probability: NDArray[np.uint8], truth: NDArray[np.bool_], ignored: Ignored) -> NDArray[np.float64] | None:
     """One photo's mBA at every level; None if its truth has no boundary."""
-    bands = boundary_bands(truth)
+    bands = boundary_bands(truth, ignored)
     if bands[0].size == 0:
         return None
     accuracy = np.zeros(LEVELS)

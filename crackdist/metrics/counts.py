@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 from numpy.typing import NDArray
 
+from crackdist.masks.labels import Ignored
 from crackdist.metrics.boundary import boundary_accuracy
 from crackdist.metrics.centre_lines import count_centre_lines
 from crackdist.metrics.pixels import LEVELS, TOLERANCES_PX, at_best_level, count_matches
@@ -56,17 +57,18 @@ def count_photo(
     truth: NDArray[np.bool_],
     cliou_thresholds: float | Sequence[float] = (),
     with_mba: bool = True,
+    ignored: Ignored = None,
 ) -> Counts:
     """Compare one (H, W) map with its truth. Only clIoU needs its thresholds now: each is a thinning."""
     if probability.shape != truth.shape:
         raise ValueError(f"The prediction is {probability.shape} but the truth is {truth.shape}.")
     counts = Counts()
     counts.photos += 1
-    counts.matches[:] = count_matches(probability, truth)
+    counts.matches[:] = count_matches(probability, truth, ignored)
     counts.best_matches[:] = [at_best_level(matches) for matches in counts.matches]
-    if with_mba and (accuracy := boundary_accuracy(probability, truth)) is not None:
+    if with_mba and (accuracy := boundary_accuracy(probability, truth, ignored)) is not None:
         counts.boundary_accuracy += accuracy
         counts.boundary_photos += 1
     if levels := sorted({threshold_level(float(threshold)) for threshold in np.atleast_1d(cliou_thresholds)}):
-        counts.centre_lines[levels] = count_centre_lines((probability >= level for level in levels), truth)
+        counts.centre_lines[levels] = count_centre_lines((probability >= level for level in levels), truth, ignored)
     return counts

@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from crackdist.masks.labels import Ignored
+
 LEVELS = 256
 TOLERANCES_PX = (0, 2)
 _EXACT_IN_FLOAT32 = 2**24
@@ -31,12 +33,16 @@ def max_within(image: NDArray[Any], radius_px: int) -> NDArray[Any]:
     return cv2.dilate(image.view(np.uint8), disc).view(image.dtype)
 
 
-def count_matches(probability: NDArray[np.uint8], truth: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """[tolerance, level] -> right, predicted, found and true pixels."""
-    predicted = count_at_or_above(probability)
+def count_matches(probability: NDArray[np.uint8], truth: NDArray[np.bool_], ignored: Ignored) -> NDArray[np.int64]:
+    """[tolerance, level] -> right, predicted, found and true pixels.
+
+    An ignored pixel is neither right nor predicted, but it can find a true one within the tolerance.
+    """
+    predicted = count_at_or_above(probability if ignored is None else probability[~ignored])
     matches = []
     for tolerance_px in TOLERANCES_PX:
-        right = count_at_or_above(probability[max_within(truth, tolerance_px)])
+        is_right = max_within(truth, tolerance_px)
+        right = count_at_or_above(probability[is_right if ignored is None else is_right & ~ignored])
         found = count_at_or_above(max_within(probability, tolerance_px)[truth])
         matches.append(np.stack([right, predicted, found, np.full(LEVELS, found[0])], axis=1))
     return np.stack(matches)

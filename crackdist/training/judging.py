@@ -14,6 +14,7 @@ from torch.nn import functional as F
 from crackdist.datasets.crops.cache import CachedPhoto, CachedSet
 from crackdist.errors import InputError
 from crackdist.evaluation.rows import are_real
+from crackdist.masks.labels import Ignored
 from crackdist.measure.cracks import MeasureSettings, measure_cracks
 from crackdist.models.judge import TRAITS, Judge
 from crackdist.segment.segmenter import Segmenter
@@ -46,15 +47,17 @@ def gather_examples(segmenter: Segmenter, sets: list[CachedSet], zooms: tuple[fl
     return [example for share in gather(own) for example in share]
 
 
-def _zoomed(photo: CachedPhoto, zoom: float) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+def _zoomed(photo: CachedPhoto, zoom: float) -> tuple[NDArray[np.uint8], NDArray[np.bool_], Ignored]:
     rgb, truth = photo.read()
     size_wh = [max(1, round(side * zoom)) for side in photo.size_hw[::-1]]
     method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
     label = cv2.resize(truth * np.uint8(255), size_wh, interpolation=method)
-    return np.asarray(cv2.resize(rgb, size_wh, interpolation=method)), label > 63
+    if (ignored := photo.ignored()) is not None:
+        ignored = cv2.resize(ignored * np.uint8(255), size_wh, interpolation=method) > 127
+    return np.asarray(cv2.resize(rgb, size_wh, interpolation=method)), label > 63, ignored
 
 
-def _examples(segmenter: Segmenter, rgb: NDArray[np.uint8], truth: NDArray[np.bool_]) -> list[Example]:
+def _examples(segmenter: Segmenter, rgb: NDArray[np.uint8], truth: NDArray[np.bool_], ignored: Ignored) -> list[Example]:
     probability, unjudged = segmenter.probability(rgb), segmenter.info.model_copy(update={"judge": None})
     try:
         found = measure_cracks(
@@ -64,7 +67,8 @@ def _examples(segmenter: Segmenter, rgb: NDArray[np.uint8], truth: NDArray[np.bo
         return []
     return [
         Example(crack.traits, is_real, example_weight(crack.length_px, crack.p95_width_px))
-        for crack, is_real in zip(found.cracks, are_real(found.cracks, truth), strict=True)
+        for crack, is_real in zip(found.cracks, are_real(found.cracks, truth, ignored), strict=True)
+        if is_real is not None
     ]
 
 

@@ -25,5 +25,7 @@ def mine_false_alarms(cached: CachedSet, segmenter: Segmenter) -> CachedSet:
 def _mine_photo(photo: CachedPhoto, segmenter: Segmenter) -> CachedPhoto:
     rgb, truth = photo.read()
     alarms = segmenter.probability(rgb) >= threshold_level(_NEAR_MISS_PROBABILITY)
+    if (ignored := photo.ignored()) is not None:
+        alarms &= ~ignored
     near_label = cv2.dilate(truth.view(np.uint8), np.ones((2 * _LABEL_MARGIN_PX + 1,) * 2, np.uint8))
     return replace(photo, hard_spots_xy=sample_spots(thin(alarms & (near_label == 0))))

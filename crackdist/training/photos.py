@@ -8,7 +8,7 @@ from operator import not_
 from pathlib import PurePosixPath
 
 from crackdist.datasets.crops.cache import CachedSet, cache_photos
-from crackdist.datasets.labelled import LabelledPhoto, LabelledSet, find_labelled_set
+from crackdist.datasets.labelled import LabelledPhoto, LabelledSet, find_labelled_sets
 from crackdist.errors import InputError
 from crackdist.hashing import short_hash
 from crackdist.segment.segmenter import Segmenter
@@ -29,7 +29,7 @@ def find_sets(data: Data, out: Location, crack_value: str | None, open_test: boo
         raise InputError(
             f"{out} is inside the data, where its pictures would pass for photos. Choose another --out."
         )
-    return [find_labelled_set(folder, crack_value, open_test=open_test) for folder in folders]
+    return find_labelled_sets(folders, crack_value, open_test)
 
 
 def hold_out(

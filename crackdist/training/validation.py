@@ -52,7 +52,7 @@ def validate(
         rgb, truth = photo.read()
         levels = segmenter.probability(rgb)
         cliou_thresholds = (threshold or _CLIOU_THRESHOLDS) if objective == "cliou" else ()
-        counts[index] += count_photo(levels, truth, cliou_thresholds, with_mba=objective == "mba")
+        counts[index] += count_photo(levels, truth, cliou_thresholds, objective == "mba", photo.ignored())
         if any(photo is each for each in sampled):
             kept.append((photo, levels))
     totals = [sum(of_set, Counts.zero()) for of_set in zip(*gather(counts), strict=True)]
@@ -81,4 +81,4 @@ def _mean_scores(by_set: list[dict[str, float]]) -> dict[str, float]:
 
 def _draw_sample(photo: CachedPhoto, levels: Levels, threshold: float) -> NDArray[np.uint8]:
     rgb, truth = photo.read()
-    return draw_errors(rgb, levels >= threshold_level(threshold), truth, _SAMPLE_SIDE_PX)
+    return draw_errors(rgb, levels >= threshold_level(threshold), truth, photo.ignored(), _SAMPLE_SIDE_PX)

@@ -54,12 +54,14 @@ def count_intervals(
 
 def _count_photo(prediction: Prediction, level: int) -> NDArray[np.float64]:
     guide, truth = prediction.outputs[PROBABILITY_MAP].ravel(), prediction.truth.ravel()
-    bands = [band for band in boundary_bands(prediction.truth) if band.size]
+    bands = [band for band in boundary_bands(prediction.truth, prediction.ignored) if band.size]
     table = np.zeros((2, 6, LEVELS + 1))
     table[:, :2, :LEVELS] = count_at_or_above(guide), count_at_or_above(guide[truth])
     table[:, 5, 0] = bool(bands)  # at level 0, which no interval reaches
     for counts, levels in zip(table[:, :, :LEVELS], (guide, prediction.outputs[FINAL].ravel()), strict=True):
         mask = levels >= level
+        if prediction.ignored is not None:
+            mask &= ~prediction.ignored.ravel()
         counts[2:4] = count_at_or_above(guide[mask]), count_at_or_above(guide[mask & truth])
         for band in bands:
             counts[4] += count_at_or_above(guide[band[mask[band] == truth[band]]]) / (band.size * len(bands))

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from crackdist.datasets.crops.stream import Crops, CropSettings
 from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.datasets.synthetic.weathering import weather
 from crackdist.errors import InputError
+from crackdist.masks.labels import IGNORED, as_label
 from crackdist.segment.torch_backend import network_segmenter
 from crackdist.training.mining import mine_false_alarms
 from tests.support.models import dark_line_network
@@ -31,11 +33,12 @@ class LinePhoto:
     size_hw: tuple = (300, 400)
     line_px: int = 9
     with_square: bool = False
+    ignored: tuple = ()  # slices
     reads: int = 0
 
     @property
     def fingerprint(self):
-        return f"{self.size_hw}{self.line_px}{self.with_square}"
+        return f"{self.size_hw}{self.line_px}{self.with_square}{self.ignored}"
 
     def read(self):
         self.reads += 1
@@ -46,6 +49,13 @@ class LinePhoto:
         if self.with_square:
             rgb[220:240, 300:320] = 20
         return rgb, mask
+
+    def decode(self):
+        rgb, mask = self.read()
+        label = as_label(mask)
+        if self.ignored:
+            label[self.ignored] = np.maximum(label[self.ignored], IGNORED)
+        return SimpleNamespace(rgb=rgb), label
 
 
 def crops_of(photo, folder, **settings):

@@ -124,13 +124,13 @@ def test_the_best_model_is_kept_when_later_ones_are_worse(data, finished):
 
 
 def test_a_finished_run_reads_no_photo_again(data, finished, monkeypatch):
-    monkeypatch.setattr(LabelledPhoto, "read", None)
+    monkeypatch.setattr(LabelledPhoto, "decode", None)
     assert train(data, finished, config=finished / "recipe.yaml").progress == progress_of(finished)
 
 
 def test_photos_are_not_decoded_for_each_crop(data, tmp_path, monkeypatch):
-    names, read = [], LabelledPhoto.read
-    monkeypatch.setattr(LabelledPhoto, "read", lambda photo: names.append(photo.name) or read(photo))
+    names, read = [], LabelledPhoto.decode
+    monkeypatch.setattr(LabelledPhoto, "decode", lambda photo: names.append(photo.name) or read(photo))
     train(data, tmp_path, config=tiny_recipe(batch_size=16, validate_every_steps=1))
     assert max(map(names.count, names)) == 2  # to check it, and to cache it
 

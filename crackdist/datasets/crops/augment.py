@@ -1,5 +1,6 @@
 """Random changes of viewpoint, light and camera, and drawn additions, for one training crop."""
 
+from functools import partial
 from typing import Any
 
 import cv2
@@ -11,6 +12,9 @@ from crackdist.datasets.synthetic.cracks import draw_training_crack
 from crackdist.datasets.synthetic.distractors import draw_distractor
 from crackdist.datasets.synthetic.drawing import Floats, Random, as_share, blur, log_uniform, noise_field
 from crackdist.datasets.synthetic.weathering import weather
+from crackdist.masks.labels import SOUND, Ignored, ignored_in
+
+_MIN_SCORED_SHARE = 0.4  # of a resampled pixel: under a half, so that a thin line stays whole
 
 
 class AugmentSettings(BaseModel, frozen=True, extra="forbid"):
@@ -30,18 +34,32 @@ class AugmentSettings(BaseModel, frozen=True, extra="forbid"):
 
 def cut_view(
     rng: Random, pixels: NDArray[np.uint8], centre_xy: NDArray[np.float64], side_px: int, zoom: float | None
-) -> tuple[NDArray[np.uint8], Floats]:
-    """A mirrored and turned square of RGB and its label (0 to 1). With no `zoom`, no pixel is resampled."""
+) -> tuple[NDArray[np.uint8], Floats, Ignored]:
+    """A mirrored and turned square: RGB, its label (0 to 1), and the ignored pixels, where the label is 0.
+
+    With no `zoom`, no pixel is resampled.
+    """
     reach_px = side_px if zoom is None else int(side_px / zoom * 1.42) + 4
     patch = _cut_square(pixels, centre_xy, reach_px, side_px if zoom is None else int(side_px / zoom))
     whole_pixels = patch.view(np.uint32)[:, :: rng.choice([-1, 1])]  # they move far faster than bytes
     view: Any = np.ascontiguousarray(np.rot90(whole_pixels, int(rng.integers(4)))).view(np.uint8)
+    # Resampled as one plane, the edge of a crack would pass through the level that means ignored.
+    if (ignored := ignored_in(view[..., 3])) is not None:
+        view[..., 3][ignored] = SOUND
+    scored = None if ignored is None else ~ignored * np.uint8(255)
     if zoom is not None:
         middle = (reach_px - 1) / 2
         matrix = np.asarray(cv2.getRotationMatrix2D((middle, middle), rng.uniform(-45, 45), zoom), np.float64)
         matrix[:, 2] += (side_px - reach_px) / 2
-        view = cv2.warpAffine(view, matrix, (side_px, side_px), flags=cv2.INTER_CUBIC)
-    return np.asarray(cv2.cvtColor(view, cv2.COLOR_RGBA2RGB), np.uint8), as_share(cv2.extractChannel(view, 3))
+        warp: Any = partial(cv2.warpAffine, M=matrix, dsize=(side_px, side_px), flags=cv2.INTER_CUBIC)
+        view, scored = warp(view), None if scored is None else warp(scored)
+    rgb = np.asarray(cv2.cvtColor(view, cv2.COLOR_RGBA2RGB), np.uint8)
+    label = as_share(cv2.extractChannel(view, 3))
+    if scored is None:
+        return rgb, label, None
+    scored_share = as_share(scored)
+    ignored = scored_share < _MIN_SCORED_SHARE
+    return rgb, np.where(ignored, 0, label / np.maximum(scored_share, np.maximum(label, 1e-3))), ignored
 
 
 def _cut_square(
@@ -67,10 +85,10 @@ def overlay(rng: Random, rgb: NDArray[np.uint8], sound: NDArray[np.uint8]) -> ND
 
 
 def restyle(
-    rng: Random, rgb: NDArray[np.uint8], label: Floats, settings: AugmentSettings
+    rng: Random, rgb: NDArray[np.uint8], label: Floats, settings: AugmentSettings, may_hide_cracks: bool
 ) -> tuple[NDArray[np.uint8], Floats]:
     """The crop as another day and camera would show it, and its label, with any crack drawn on it."""
-    image, has_cracks = rgb.astype(np.float32), bool(label.any())
+    image, has_cracks = rgb.astype(np.float32), may_hide_cracks or bool(label.any())
     # Drawn things go mostly on sound surfaces, and leave real cracks as the main lesson of their crops.
     if rng.random() < settings.distractor_share * (0.4 if has_cracks else 1):
         draw_distractor(rng, image, has_cracks)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crackdist.datasets.labelled import LabelledPhoto
+from crackdist.masks.labels import CRACK, SOUND, Ignored, ignored_in
 from crackdist.storage import Location
 
 _SPOTS_PER_PHOTO = 2000
@@ -20,12 +21,13 @@ _CENTRE_LINE_CORE_SHARE = 0.05
 
 @dataclass(frozen=True)
 class CachedPhoto:
-    path: Path  # (H, W, 4) uint8: RGB, then the label as 0 or 255
+    path: Path  # (H, W, 4) uint8: RGB, then the label
     size_hw: tuple[int, int]
     crack_spots_xy: NDArray[np.int32]
+    sound_spots_xy: NDArray[np.int32]  # only of a photo with ignored pixels
     hard_spots_xy: NDArray[np.int32]  # where an earlier model raised false alarms
     crack_px: int
-    core_px: int  # crack pixels with crack all around them
+    core_px: int  # crack pixels with no sound pixel beside them
 
     def pixels(self) -> NDArray[np.uint8]:
         return np.load(self.path, mmap_mode="r")
@@ -33,7 +35,10 @@ class CachedPhoto:
     def read(self) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
         """The whole photo, and its truth."""
         pixels = self.pixels()
-        return np.ascontiguousarray(pixels[..., :3]), pixels[..., 3] > 0
+        return np.ascontiguousarray(pixels[..., :3]), pixels[..., 3] == CRACK
+
+    def ignored(self) -> Ignored:
+        return ignored_in(self.pixels()[..., 3])
 
 
 @dataclass(frozen=True)
@@ -57,18 +62,20 @@ def cache_photos(name: str, photos: list[LabelledPhoto], cache_dir: Path) -> Cac
 def _cache_photo(photo: LabelledPhoto, cache_dir: Path) -> CachedPhoto:
     path = cache_dir / f"{photo.fingerprint}.npy"
     if not path.exists():
-        rgb, mask = photo.read()
+        decoded, label = photo.decode()
         content = io.BytesIO()
-        np.save(content, np.dstack([rgb, mask * np.uint8(255)]))
+        np.save(content, np.dstack([decoded.rgb, label]))
         Location.parse(path).write_bytes(content.getvalue())
-    label = cv2.extractChannel(np.load(path, mmap_mode="r"), 3)
+    label = np.asarray(cv2.extractChannel(np.load(path, mmap_mode="r"), 3), np.uint8)
+    cracks, no_spots = label == CRACK, np.empty((0, 2), np.int32)
     return CachedPhoto(
         path=path,
         size_hw=(label.shape[0], label.shape[1]),
-        crack_spots_xy=sample_spots(label),
-        hard_spots_xy=np.empty((0, 2), np.int32),
-        crack_px=cv2.countNonZero(label),
-        core_px=cv2.countNonZero(cv2.erode(label, np.ones((3, 3), np.uint8))),
+        crack_spots_xy=sample_spots(cracks),
+        sound_spots_xy=no_spots if ignored_in(label) is None else sample_spots(label == SOUND),
+        hard_spots_xy=no_spots,
+        crack_px=int(np.count_nonzero(cracks)),
+        core_px=int(np.count_nonzero(cv2.erode(label, np.ones((3, 3), np.uint8))[cracks])),
     )
 
 

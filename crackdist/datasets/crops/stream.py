@@ -11,6 +11,7 @@ from crackdist.datasets.crops.augment import AugmentSettings, cut_view, overlay,
 from crackdist.datasets.crops.cache import CachedPhoto, CachedSet
 from crackdist.datasets.synthetic.drawing import Floats, Random, log_uniform
 from crackdist.errors import InputError
+from crackdist.masks.labels import Ignored
 from crackdist.measure.thinning import framed, thin_framed
 from crackdist.models.files import MIN_TILE_PX, TILE_MULTIPLE_PX
 
@@ -36,7 +37,7 @@ class Crop(TypedDict):
 
     rgb: Any  # (S, S, 3) uint8
     label: Any  # (S, S) float32, 0 to 1; between the two only where resampled
-    weight: Any  # (S, S) float32, 0 where unscored
+    weight: Any  # (S, S) float32, 0 where unscored; so is the label there
     centre_line: Any  # (S, S) bool
     seed: Any  # for whatever a loss draws at random, so that it does not depend on the worker
 
@@ -53,24 +54,27 @@ class Crops:
     def __getitem__(self, index: int) -> Crop:
         rng = np.random.default_rng([self._seed, index])
         settings = self._settings
-        rgb, label, set_index = self._view(rng, settings.crack_share)
+        rgb, label, ignored, set_index = self._view(rng, settings.crack_share)
         if rng.random() < settings.augment.overlay_share:
-            other_rgb, other_label, other_index = self._view(rng, crack_share=0)
-            if not (other_label.any() or self._is_centre_line[other_index]):  # those leave faint cracks out
+            other_rgb, other_label, other_ignored, other_index = self._view(rng, crack_share=0)
+            # Centre-line sets leave faint cracks out.
+            if other_ignored is None and not (other_label.any() or self._is_centre_line[other_index]):
                 rgb = overlay(rng, rgb, other_rgb)
         weight = np.ones_like(label)
         if self._is_centre_line[set_index] and settings.centre_line_tolerance_px:
             label, weight = _tolerate_width(label, settings.centre_line_tolerance_px)
         elif self._sets[set_index].name in settings.loosely_labelled:
             label, weight = _trust_middle(label)
-        rgb, label = restyle(rng, rgb, label, settings.augment)
+        if ignored is not None:
+            label[ignored] = weight[ignored] = 0
+        rgb, label = restyle(rng, rgb, label, settings.augment, may_hide_cracks=ignored is not None)
         centre_line = _centre_line(label)
         return Crop(
             rgb=rgb, label=label, weight=weight, centre_line=centre_line, seed=int(rng.integers(2**31))
         )
 
-    def _view(self, rng: Random, crack_share: float) -> tuple[NDArray[np.uint8], Floats, int]:
-        """Pixels, their label, and the index of their set."""
+    def _view(self, rng: Random, crack_share: float) -> tuple[NDArray[np.uint8], Floats, Ignored, int]:
+        """Pixels, their label, those that are ignored, and the index of their set."""
         side_px = self._settings.side_px
         set_index = int(rng.choice(len(self._sets), p=self._set_odds))
         is_centre_line = self._is_centre_line[set_index]
@@ -89,6 +93,8 @@ class Crops:
         if rng.random() < self._settings.hard_share and hard_counts.any():
             photo = photos[rng.choice(len(photos), p=_odds(np.sqrt(hard_counts)))]
             return photo, rng.choice(photo.hard_spots_xy)
+        if len(photo.sound_spots_xy):  # anywhere else, a partly labelled photo may teach nothing
+            return photo, rng.choice(photo.sound_spots_xy)
         return photo, rng.random(2) * photo.size_hw[::-1]
 
     def _choose_zoom(self, rng: Random, photo: CachedPhoto, is_centre_line: bool) -> float | None:
