@@ -9,6 +9,7 @@ from crackdist.install import has_train_extra, require_train_extra
 if TYPE_CHECKING:
     from crackdist.api.data import data
     from crackdist.api.demo import demo
+    from crackdist.api.export_model import export_model
     from crackdist.api.inspect import inspect
     from crackdist.api.results import export, write_report
     from crackdist.api.review import review
@@ -26,6 +27,7 @@ __all__ = [
     "demo",
     "evaluate",
     "export",
+    "export_model",
     "inspect",
     "review",
     "train",
@@ -40,6 +42,7 @@ _HOME_OF = {
     "demo": "api.demo",
     "evaluate": "evaluation.scoring",
     "export": "api.results",
+    "export_model": "api.export_model",
     "inspect": "api.inspect",
     "review": "api.review",
     "train": "api.train",

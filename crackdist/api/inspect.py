@@ -18,6 +18,7 @@ def inspect(
     out: PathLike,
     *,
     model: PathLike | None = None,
+    threshold: float | None = None,
     mm_per_px: float | None = None,
     scale_table: PathLike | None = None,
     marker_size_mm: float | None = None,
@@ -51,6 +52,7 @@ def inspect(
     clock_start = time.monotonic()
     given = {
         "model": model,
+        "threshold": threshold,
         "mm_per_px": mm_per_px,
         "scale_table": scale_table,
         "marker_size_mm": marker_size_mm,

@@ -18,7 +18,7 @@ from crackdist.training.folder import RunFolder
 from crackdist.training.loop import Job, train_loop
 from crackdist.training.photos import Data, find_sets
 from crackdist.training.recipes import Config, read_recipe, resolve_settings
-from crackdist.training.records import Progress, Scored
+from crackdist.training.records import Progress, Scored, warn_if_worse
 from crackdist.training.settings import TrainSettings
 from crackdist.training.start import starting_model
 
@@ -69,6 +69,7 @@ def train(
                 state = _run(job, workers, device, address, display, say)
         store_graphs(folder.model)  # only now, since exporting takes seconds
     assert state.best is not None
+    warn_if_worse(state.start, state.best, settings.objective, say)
     return TrainResult(str(folder.model), settings.objective, state.best, state)
 
 

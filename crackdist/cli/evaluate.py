@@ -61,6 +61,10 @@ def evaluate(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
     crack_value: CrackValue = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(help="The probability from which a pixel is crack.", show_default="the model's"),
+    ] = None,
     guidance: Annotated[
         str, typer.Option(metavar="probability-map|coarse-mask", help="What chooses the points to render.")
     ] = "probability-map",
@@ -69,7 +73,16 @@ def evaluate(
     """Score a model on labelled photos."""
     from crackdist.evaluation.scoring import evaluate
 
-    result = evaluate(data, model, split, out, crack_value=crack_value, guidance=guidance, device=device)
+    result = evaluate(
+        data,
+        model,
+        split,
+        out,
+        crack_value=crack_value,
+        threshold=threshold,
+        guidance=guidance,
+        device=device,
+    )
     for warning in result["warnings"]:
         print(f"warning: {warning}.", file=sys.stderr)
     if as_json:

@@ -35,6 +35,9 @@ def inspect(
     model: Annotated[
         str | None, _option(_CRACKS, "bundled (the default), or a trained model.", metavar="NAME|PATH")
     ] = None,
+    threshold: Annotated[
+        float | None, _option(_CRACKS, "In place of the model's own, from 0 to 1. Lower finds more.")
+    ] = None,
     use_masks: Annotated[
         str | None,
         _option(_CRACKS, "Measure these masks (a.png or a.jpg.png) in place of the model's.", metavar="DIR"),

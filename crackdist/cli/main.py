@@ -8,6 +8,7 @@ from crackdist.cli.data import data
 from crackdist.cli.demo import demo
 from crackdist.cli.evaluate import evaluate
 from crackdist.cli.export import export
+from crackdist.cli.export_model import export_model
 from crackdist.cli.inspect import inspect
 from crackdist.cli.interval import tune_interval
 from crackdist.cli.report import report
@@ -41,6 +42,7 @@ app.command()(train)
 app.command()(tune)
 app.command()(evaluate)
 app.command()(tune_interval)
+app.command()(export_model)
 app.command()(upgrade_model)
 
 

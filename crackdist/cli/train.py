@@ -48,5 +48,6 @@ def train(
         f"{progress.step:,} steps in {progress.train_s / 60:.1f} minutes, "
         f"{progress.data_wait_s / progress.train_s:.0%} of it waiting for data."
     )
-    print(f"Best on val: {result.objective} {best.score:.4f}, at step {best.step:,}.")
+    start = f"; it started at {progress.start.score:.4f}" if progress.start else ""
+    print(f"Best on val: {result.objective} {best.score:.4f}, at step {best.step:,}{start}.")
     print(f"Model: {result.model} (threshold {best.threshold:.2f})")

@@ -18,7 +18,7 @@ from crackdist.datasets.layouts.names import SPLITS
 from crackdist.errors import InputError
 from crackdist.machine import usable_cores
 from crackdist.masks.classes import quoted
-from crackdist.masks.labels import CRACK, Label
+from crackdist.masks.labels import CRACK, SOUND, Label
 from crackdist.masks.values import is_class_number
 from crackdist.wording import some
 
@@ -34,6 +34,7 @@ class _Facts:
     photo: LabelledPhoto
     title: str  # the set's name and the photo's
     crack_share: float
+    sound_share: float
     ink: str | None  # what its mask marks cracks with, where no crack value was named
     pixel_digest: bytes
     texture: NDArray[np.float32]  # a thumbnail less its blur, of unit length
@@ -85,10 +86,11 @@ def _read_all(set_name: str, photos: list[LabelledPhoto], on_read: OnRead) -> li
             return error
         on_read(photo, rgb := decoded.rgb, truth)
         crack_share = np.count_nonzero(truth == CRACK) / truth.size
+        sound_share = np.count_nonzero(truth == SOUND) / truth.size
         label = photo.label
         ink = label.ink() if isinstance(label, MaskLabel) and crack_share else None
         digest = hashlib.sha1(rgb.data, usedforsecurity=False).digest()
-        return _Facts(photo, f"{set_name}/{photo.name}", crack_share, ink, digest, _texture(rgb))
+        return _Facts(photo, f"{set_name}/{photo.name}", crack_share, sound_share, ink, digest, _texture(rgb))
 
     with ThreadPoolExecutor(min(usable_cores(), _MAX_THREADS)) as pool:
         outcomes = list(pool.map(read, photos))
@@ -140,6 +142,8 @@ def _set_warnings(data: LabelledSet, facts: list[_Facts]) -> Iterator[str]:
         yield f"masks differ in their value, and each counts as crack without --crack-value: {examples}"
     if labelled and (share := np.median([one.crack_share for one in labelled])) > _MAX_USUAL_CRACK_SHARE:
         yield f"cracks cover {share:.0%} of a typical photo; check the masks and --crack-value"
+    elif sum(one.sound_share - one.crack_share for one in facts) < 0:
+        yield "fewer pixels are sound than crack, so false alarms go nearly unpunished; label some photos whole"
 
 
 def _compare_splits(first: str, second: str, ours: list[_Facts], theirs: list[_Facts]) -> list[str]:

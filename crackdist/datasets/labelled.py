@@ -85,7 +85,7 @@ def find_labelled_sets(
         layouts = [read_layout(root, open_test, names_in(written)) for root in roots]
     except FileNotFoundError as error:
         raise InputError(f"A list or annotation file is gone, or is a broken link: {error}") from error
-    return list(map(_labelled_set, roots, layouts, values_for_each(layouts, written)))
+    return list(map(_labelled_set, roots, layouts, values_for_each(layouts, written), strict=True))
 
 
 def _labelled_set(root: Location, layout: Layout, crack_value: str | None) -> LabelledSet:

@@ -64,7 +64,7 @@ def _plot_curves(result: dict[str, Any], outputs: dict[str, Counts]) -> Figure:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(11, 6), layout="constrained")
-    figure.suptitle(f"{result['photos']} photos; dots mark the model's threshold, {result['threshold']:.2f}")
+    figure.suptitle(f"{result['photos']} photos; dots mark the threshold, {result['threshold']:.2f}")
     level = threshold_level(result["threshold"])
     for index, axes in enumerate(figure.subplots(1, len(TOLERANCES_PX))):
         for name, counts in outputs.items():

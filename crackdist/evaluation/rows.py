@@ -48,7 +48,9 @@ def are_real(cracks: list[Crack], truth: NDArray[np.bool_], ignored: Ignored = N
         middles = np.concatenate([xy[1:] + xy[:-1] for xy in lines]) / 2
         is_near = value_at(near_label, middles)
         may_be_near = is_near if ignored is None else is_near | value_at(ignored, middles)
-        at_least, at_most = (bool(lengths_px @ each >= lengths_px.sum() / 2) for each in (is_near, may_be_near))
+        at_least, at_most = (
+            bool(lengths_px @ each >= lengths_px.sum() / 2) for each in (is_near, may_be_near)
+        )
         real.append(at_least if at_least == at_most else None)
     return real
 

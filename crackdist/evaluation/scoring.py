@@ -53,6 +53,7 @@ def evaluate(
     out: PathLike | None = None,
     *,
     crack_value: str | None = None,
+    threshold: float | None = None,
     guidance: str = "probability-map",
     device: str = "auto",
 ) -> dict[str, Any]:
@@ -61,7 +62,7 @@ def evaluate(
     Scores at the model's threshold are those of the masks that `inspect` reports; undefined ones are None.
     With `out`, that folder gets the scores, the precision-recall plot and overlays of the worst photos.
     """
-    model_file = read_model(model)
+    model_file = read_model(model).at_threshold(threshold)
     _check_guidance(guidance, model_file)
     labelled = find_labelled_set(data, crack_value, open_test=split in ("test", "all"))
     split, photos = _choose_photos(labelled, split, model_file)
@@ -70,7 +71,9 @@ def evaluate(
 
     def count(prediction: Prediction) -> tuple[dict[str, Any], PhotoCounts, NDArray[np.uint8] | None]:
         counts, mask = count_prediction(prediction, model_file)
-        overlay = draw_errors(prediction.photo.rgb, mask, prediction.truth, prediction.ignored) if folder else None
+        overlay = (
+            draw_errors(prediction.photo.rgb, mask, prediction.truth, prediction.ignored) if folder else None
+        )
         return _photo_row(prediction, counts, threshold), counts, overlay
 
     totals = _Totals()

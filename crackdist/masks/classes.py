@@ -106,5 +106,7 @@ def quoted(names: Iterable[str]) -> str:
 
 def _obvious_cracks(things: set[str], used: Mapping[str, int]) -> set[str]:
     about_cracks = set(filter(mentions_cracks, things))
-    candidates = {name for name in about_cracks if name in used} or about_cracks or things
+    drawn = about_cracks.intersection(used)
+    # Beside an empty "crack", whose lines the export may have lost, "map cracking" is not the one.
+    candidates = drawn if drawn in ({"crack"}, {"cracks"}) else about_cracks or things
     return candidates if len(candidates) == 1 and not _OTHER_THING.search(min(candidates)) else set()

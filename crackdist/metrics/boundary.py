@@ -32,7 +32,9 @@ def boundary_bands(truth: NDArray[np.bool_], ignored: Ignored = None) -> list[ND
     return whole if ignored is None else [band[~ignored.ravel()[band]] for band in whole]
 
 
-def boundary_accuracy(probability: NDArray[np.uint8], truth: NDArray[np.bool_], ignored: Ignored) -> NDArray[np.float64] | None:
+def boundary_accuracy(
+    probability: NDArray[np.uint8], truth: NDArray[np.bool_], ignored: Ignored
+) -> NDArray[np.float64] | None:
     """One photo's mBA at every level; None if its truth has no boundary."""
     bands = boundary_bands(truth, ignored)
     if bands[0].size == 0:

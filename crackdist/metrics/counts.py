@@ -70,5 +70,7 @@ def count_photo(
         counts.boundary_accuracy += accuracy
         counts.boundary_photos += 1
     if levels := sorted({threshold_level(float(threshold)) for threshold in np.atleast_1d(cliou_thresholds)}):
-        counts.centre_lines[levels] = count_centre_lines((probability >= level for level in levels), truth, ignored)
+        counts.centre_lines[levels] = count_centre_lines(
+            (probability >= level for level in levels), truth, ignored
+        )
     return counts

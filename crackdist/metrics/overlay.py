@@ -13,7 +13,11 @@ FALSE_RGB = (255, 0, 170)
 
 
 def draw_errors(
-    rgb: NDArray[np.uint8], mask: NDArray[np.bool_], truth: NDArray[np.bool_], ignored: Ignored = None, long_side_px: int = 1600
+    rgb: NDArray[np.uint8],
+    mask: NDArray[np.bool_],
+    truth: NDArray[np.bool_],
+    ignored: Ignored = None,
+    long_side_px: int = 1600,
 ) -> NDArray[np.uint8]:
     """Found pixels in blue, missed ones in orange and false ones in magenta; large photos are shrunk."""
     mask = mask if ignored is None else mask & ~ignored

@@ -33,7 +33,9 @@ def max_within(image: NDArray[Any], radius_px: int) -> NDArray[Any]:
     return cv2.dilate(image.view(np.uint8), disc).view(image.dtype)
 
 
-def count_matches(probability: NDArray[np.uint8], truth: NDArray[np.bool_], ignored: Ignored) -> NDArray[np.int64]:
+def count_matches(
+    probability: NDArray[np.uint8], truth: NDArray[np.bool_], ignored: Ignored
+) -> NDArray[np.int64]:
     """[tolerance, level] -> right, predicted, found and true pixels.
 
     An ignored pixel is neither right nor predicted, but it can find a true one within the tolerance.

@@ -111,6 +111,14 @@ class ModelFile:
         graphs = self.graphs() if info.network == self.info.network else None
         return self.pack(self.name, self.weights(), info, graphs)
 
+    def at_threshold(self, threshold: float | None) -> Self:
+        """None keeps its own."""
+        if threshold is None:
+            return self
+        if not 0 < threshold < 1:
+            raise InputError(f"--threshold is a probability between 0 and 1, such as 0.4, not {threshold:g}.")
+        return self.with_info(threshold=threshold)
+
     @cached_property
     def weights_digest(self) -> str:
         return _digest(self.weights())

@@ -90,7 +90,7 @@ def _work(config: dict[str, Any]) -> Any:
     def report(progress: Progress) -> None:
         if config["relay"] and is_first_worker():
             config["relay"](progress)
-        if progress.scored_step == progress.step:  # a barrier, so it is kept for validations
+        if 0 < progress.scored_step == progress.step:  # a barrier, so it is kept for validations
             ray.train.report(metrics(progress))
 
     prepare_worker(config["job"], config["threads"], config["s3"])

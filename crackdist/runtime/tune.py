@@ -78,7 +78,7 @@ def _run_trial(
     job = trial_job(base, config["number"], config["params"])
 
     def report(progress: Progress) -> None:
-        if progress.scored_step == progress.step < job.settings.max_steps:
+        if 0 < progress.scored_step == progress.step < job.settings.max_steps:
             tune.report(metrics(progress))
 
     try:

@@ -23,6 +23,7 @@ _GROUP_OF = {
 
 class Settings(BaseModel, frozen=True):
     model: str = BUNDLED_NAME
+    threshold: float | None = None
     scale: ScaleSettings = ScaleSettings()
     scale_table: str | None = None
     severity: SeverityScheme = DEFAULT_SCHEME
@@ -65,7 +66,10 @@ def choose_options(
     if given.get("marker_size_mm") or given.get("distance_m"):
         forgotten.add("mm_per_px")  # it comes first, so the new option would have no effect
     options = {name: value for name, value in remembered.items() if name not in forgotten}
-    return options | {name: _as_typed(name, value) for name, value in given.items() if value is not None}
+    typed = {name: _as_typed(name, value) for name, value in given.items() if value is not None}
+    if (options | typed).get("model", BUNDLED_NAME) != remembered.get("model", BUNDLED_NAME):
+        options.pop("threshold", None)  # it was chosen for the other model
+    return options | typed
 
 
 def _as_typed(name: str, value: Any) -> Any:

@@ -77,7 +77,7 @@ class _Run:
         self._before = state_for(self._result, as_text(str(source.root)), request.source_moved)
         options = choose_options(self._before.settings, request.given, request.forget)
         self._settings = settings = make_settings(options)
-        self._model = read_model(settings.model)
+        self._model = read_model(settings.model).at_threshold(settings.threshold)
         if settings.use_masks:
             add_masks(source, self._masks_folder(Location(settings.use_masks)))
         if self._before.format_version < FORMAT_VERSION:

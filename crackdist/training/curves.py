@@ -39,9 +39,8 @@ class Curves:
 @contextlib.contextmanager
 def open_curves(folder: Location, steps_done: int) -> Iterator[Curves]:
     """Points that a killed run logged after its last checkpoint are hidden."""
+    hidden_from = steps_done + 1 if steps_done else 0
     with contextlib.ExitStack() as stack:
         folder.make_folder()
         local = folder.uri if folder.is_local else stack.enter_context(tempfile.TemporaryDirectory())
-        yield Curves(
-            stack.enter_context(SummaryWriter(local, purge_step=steps_done + 1, flush_secs=15)), folder
-        )
+        yield Curves(stack.enter_context(SummaryWriter(local, purge_step=hidden_from, flush_secs=15)), folder)

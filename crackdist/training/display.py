@@ -43,6 +43,9 @@ def progress_display(
 
     def update(progress: Progress) -> None:
         nonlocal said_step, said_at
+        if progress.start and not progress.step:
+            say(f"before the first step: val {settings.objective} {progress.start.score:.4f}")
+            return
         line = f"step {progress.step}/{settings.max_steps}: loss {progress.loss:.4g}"
         bar.update(task, completed=progress.step, description=f"loss {progress.loss:.4g}")
         if progress.scored_step > said_step:

@@ -57,7 +57,9 @@ def _zoomed(photo: CachedPhoto, zoom: float) -> tuple[NDArray[np.uint8], NDArray
     return np.asarray(cv2.resize(rgb, size_wh, interpolation=method)), label > 63, ignored
 
 
-def _examples(segmenter: Segmenter, rgb: NDArray[np.uint8], truth: NDArray[np.bool_], ignored: Ignored) -> list[Example]:
+def _examples(
+    segmenter: Segmenter, rgb: NDArray[np.uint8], truth: NDArray[np.bool_], ignored: Ignored
+) -> list[Example]:
     probability, unjudged = segmenter.probability(rgb), segmenter.info.model_copy(update={"judge": None})
     try:
         found = measure_cracks(

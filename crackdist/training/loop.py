@@ -32,7 +32,7 @@ from crackdist.training.quantising import quantised
 from crackdist.training.recipes import full_recipe
 from crackdist.training.records import Progress, Scored
 from crackdist.training.settings import TrainSettings
-from crackdist.training.validation import scored_sets, validate
+from crackdist.training.validation import Validation, scored_sets, validate
 
 type Report = Callable[[Progress], None]
 _CALIBRATION_CROPS = 64  # enough to show each layer's range
@@ -52,6 +52,7 @@ class Job:
     start: ModelFile
     folder: RunFolder
     cache_owner: Location  # jobs with the same one share their decoded photos
+    scores_start: bool = True
 
 
 def train_loop(job: Job, device: torch.device, report: Report) -> Progress:
@@ -83,6 +84,9 @@ class _Run:
                 self.curves = stack.enter_context(
                     open_curves(self.job.folder.root / "tensorboard", self.progress.step)
                 )
+            if self.job.scores_start and not self.progress.step:
+                self.progress.start, _ = self._score(val)
+                report(self.progress)
             crops = self._crops(train)
             while self.progress.step < self.settings.max_steps:
                 self._learn(crops, val, report)
@@ -184,7 +188,7 @@ class _Run:
             rate = learning_rate(settings.optimiser, step - 1, settings.max_steps)
             self.curves.add("optimiser", {"learning_rate": rate}, step)
 
-    def _validate(self, val: list[CachedSet]) -> None:
+    def _score(self, val: list[CachedSet]) -> tuple[Scored, Validation]:
         settings, progress = self.settings, self.progress
         self.learner.agree_on_average()
         result = validate(
@@ -197,13 +201,16 @@ class _Run:
             photos=result.photo_count,
             scores=result.scores,
         )
-        progress.validations.append(scored)
-        if not self.curves:
-            return
-        self.curves.add_validation(result, progress.step)
-        if progress.best is scored:
+        if self.curves:
+            self.curves.add_validation(result, progress.step)
+        return scored, result
+
+    def _validate(self, val: list[CachedSet]) -> None:
+        scored, result = self._score(val)
+        self.progress.validations.append(scored)
+        if self.curves and self.progress.best is scored:
             # Model files get passed around, so a path stays out; `started_from` has that model's fingerprint.
-            recipe = full_recipe(settings) | {"start_from": None}
+            recipe = full_recipe(self.settings) | {"start_from": None}
             training = self.info.training | {"recipe": recipe, "val": scored.model_dump()}
             info = self.info.model_copy(update={"threshold": scored.threshold, "training": training})
             self.job.folder.model.write_bytes(save_network(self.learner.averaged, info).data)

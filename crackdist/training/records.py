@@ -58,6 +58,7 @@ class Progress(Record):
     loss: float | None = None
     train_s: float = 0.0  # in steps, without validation and checkpoints
     data_wait_s: float = 0.0  # the part of that spent waiting for a batch
+    start: Scored | None = None  # before the first step
     validations: list[Scored] = []
 
     @property
@@ -68,6 +69,17 @@ class Progress(Record):
     @property
     def scored_step(self) -> int:
         return self.validations[-1].step if self.validations else 0
+
+
+def warn_if_worse(
+    start: Scored | None, best: Scored | None, objective: str, say: Callable[[str], None]
+) -> None:
+    if start and best and best.score < start.score:
+        say(
+            f"warning: this model is worse on val than the one that it started from: {objective} "
+            f"{best.score:.4f} against {start.score:.4f}. Check the labels with `crackdist data`, "
+            "then try more steps or a lower optimiser.learning_rate."
+        )
 
 
 class Identity(Record):

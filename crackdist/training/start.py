@@ -18,6 +18,11 @@ def starting_model(settings: TrainSettings, say: Callable[[str], None], download
     if settings.start_from:
         model = read_model(settings.start_from)
         load_network(model)  # refuses a damaged one before any worker starts
+        if model.info.terms:
+            say(
+                f"warning: the new model will inherit the terms of {model.name}: {model.info.terms} "
+                "A model trained without --start-from inherits none."
+            )
         origin = {"fingerprint": model.fingerprint, "training": model.info.training}
         return model.with_info(training={"started_from": origin})
     info = preset_info(settings.model, settings.preset, **{str(k): v for k, v in settings.network.items()})

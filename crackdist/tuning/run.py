@@ -8,7 +8,7 @@ from crackdist.errors import CrackdistError, InputError
 from crackdist.storage import Location
 from crackdist.training.loop import Job
 from crackdist.training.recipes import SEARCH_SECTION, Recipe, checked
-from crackdist.training.records import Identity
+from crackdist.training.records import Identity, warn_if_worse
 from crackdist.training.settings import FREE_SETTINGS, TrainSettings
 from crackdist.tuning.search import SearchSettings, check_space, usual_space
 from crackdist.tuning.study import STUDY_FILE_NAME, Study, StudyRecord, Trial
@@ -76,4 +76,7 @@ def conclude(study: Study) -> Trial:
             f"{study.trials_left} of the trials did not end. {study.base.folder.root} holds the results "
             f"so far; run the same command to resume. {cause}".strip()
         )
+    warn_if_worse(
+        study.trials[0].progress.start, best.progress.best, study.base.settings.objective, study.say
+    )
     return best

@@ -42,7 +42,10 @@ class StudyRecord(Record):
 
 def trial_job(base: Job, number: int, params: Params) -> Job:
     return replace(
-        base, settings=with_params(base.settings, params), folder=trial_folder(base.folder.root, number)
+        base,
+        settings=with_params(base.settings, params),
+        folder=trial_folder(base.folder.root, number),
+        scores_start=number == 0,
     )
 
 

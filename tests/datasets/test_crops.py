@@ -137,3 +137,33 @@ def test_a_drawn_photo_is_dark_where_its_mask_says():
     assert rgb.shape == (300, 400, 3) and mask.sum() > 500
     assert rgb[mask].mean() < 0.65 * rgb[~mask].mean()
     assert not draw_photo((64, 64), seed=3, crack_count=0)[1].any()
+
+
+def test_what_is_ignored_is_unscored_through_every_warp(tmp_path):
+    """The dark square is ignored, and so are the line's flanks."""
+    photo = LinePhoto((260, 340), line_px=1, with_square=True, ignored=np.s_[40:250, :])
+    augment = GEOMETRY_ONLY.model_copy(update={"enlarge_share": 0, "drawn_crack_share": 1})
+    crops = crops_of(photo, tmp_path, crack_share=1, centre_line_tolerance_px=4, augment=augment)
+    for crop in map(crops.__getitem__, range(40)):
+        label, weight = crop["label"], crop["weight"]
+        assert (weight == 0).mean() > 0.3 and not label[weight == 0].any()
+        assert crop["centre_line"].sum() > 20 and crop["rgb"][label > 0.5].mean() < 120
+        assert (crop["rgb"][(label < 0.5) & (weight > 0)] > 190).all()
+
+
+def test_crops_of_a_partly_labelled_photo_land_on_its_labels(tmp_path):
+    crops = crops_of(
+        LinePhoto(line_px=0, ignored=np.s_[10:]), tmp_path, augment=AugmentSettings(warp_share=0)
+    )
+    assert all(0 < crops[index]["weight"].mean() < 0.5 for index in range(20))
+
+
+def test_an_ignored_mark_is_neither_mined_nor_printed_on_other_crops(tmp_path):
+    photo = LinePhoto(with_square=True, ignored=np.s_[210:250, 290:330])
+    mined = mine_false_alarms(
+        cache_photos("lines", [photo], tmp_path), network_segmenter(*dark_line_network())
+    )
+    assert not len(mined.photos[0].hard_spots_xy)
+    augment = GEOMETRY_ONLY.model_copy(update={"overlay_share": 1, "warp_share": 0, "enlarge_share": 0})
+    crops = crops_of(photo, tmp_path, crack_share=1, augment=augment)
+    assert all((crop["rgb"][crop["label"] == 0] > 150).all() for crop in map(crops.__getitem__, range(200)))

@@ -71,6 +71,7 @@ EXPORTS = {
         mask="train/{}_jpg.rf.ab12_mask.png",
     ),
     "a list without the background": partial(exports.numbered_masks, names=("classes.txt", "spall\ncrack")),
+    "id2label.json": partial(exports.numbered_masks, names=("id2label.json", '{"1": "spall", "2": "crack"}')),
     "CrackForest": exports.crackforest,
 }
 
@@ -137,6 +138,22 @@ def test_no_class_is_crack_by_being_the_only_one_left(tmp_path, export, monkeypa
     EXPORTS[export](tmp_path)
     with pytest.raises(InputError, match=r"'crack'.*polylines|classes 'spall'\. Name"):
         check_labelled_sets([find_labelled_set(tmp_path)])
+
+
+def test_another_kind_of_crack_does_not_stand_in_for_an_empty_class(tmp_path):
+    exports.yolo(tmp_path, names=("data.yaml", "names: [crack, spall, map cracking]"))
+    with pytest.raises(InputError, match="--crack-value"):
+        labels(tmp_path)
+
+
+def test_labels_with_next_to_nothing_sound_are_warned_of(tmp_path):
+    exports.write_photos(tmp_path)
+    for stem in SCENES:
+        write_picture(
+            tmp_path / f"masks/{stem}.png", np.where(MASKS["crack"], CRACK, IGNORED).astype(np.uint8)
+        )
+    write_label_map(Location.parse(tmp_path))
+    assert "fewer pixels are sound" in check_labelled_sets([find_labelled_set(tmp_path)])[-1]
 
 
 def test_a_name_wins_over_a_number_and_roboflows_parent_is_no_class(tmp_path):

@@ -52,3 +52,12 @@ def test_a_row_is_real_from_half_its_length(labelled_px, share):
 
 def test_a_share_of_nothing_is_undefined():
     assert math.isnan(row_scores([count_rows([], bars())])["rows_real"])
+
+
+@pytest.mark.parametrize(
+    ("labelled_px", "ignored_px", "real"), [(220, 180, [True]), (100, 150, []), (0, 150, [False])]
+)
+def test_a_row_counts_only_if_ignored_pixels_cannot_change_its_verdict(labelled_px, ignored_px, real):
+    truth, ignored = bars((50, 5, 50, 50 + labelled_px)), bars((40, 25, 450 - ignored_px, 450))
+    rows = count_rows(cracks_of(bars((50, 5, 50, 450))), truth, ignored).rows
+    assert [row.is_real for row in rows] == real

@@ -10,9 +10,11 @@ from crackdist.cli.main import app
 from crackdist.datasets.labelled import find_labelled_set
 from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.evaluation.predictions import Prediction, count_prediction
+from crackdist.masks.labels import IGNORED, SOUND, as_label, write_label_map
 from crackdist.metrics.overlay import FALSE_RGB
 from crackdist.models.files import read_model
 from crackdist.models.networks import build_network, preset_info, save_network
+from crackdist.storage import Location
 from tests.support.labelled import drawn_pair, write_pairs, write_picture, write_set
 
 
@@ -65,7 +67,8 @@ def test_a_transparent_border_is_no_false_alarm(tmp_path):
     write_picture(tmp_path / "crack-free/a.png", rgba)
     (labelled,) = find_labelled_set(tmp_path).train
     outputs = {"final": 255 - rgba[..., 3]}  # a model that takes the whole border for a crack
-    counts, mask = count_prediction(Prediction("a.png", *labelled.decode(), outputs), read_model())
+    prediction = Prediction("a.png", labelled.decode()[0], labelled.read()[1], outputs)
+    counts, mask = count_prediction(prediction, read_model())
     assert not counts.rows.rows and not mask.any()
 
 
@@ -138,3 +141,44 @@ def test_wrong_usage(tmp_path, dark_line_model, monkeypatch, options, message):
     write_pairs(tmp_path, {"train/images/b.jpg": None})
     with pytest.raises(crackdist.InputError, match=message):
         crackdist.evaluate(tmp_path, dark_line_model, **options)
+
+
+def test_a_line_that_is_ignored_changes_no_score(tmp_path, dark_line_model):
+    def scores(name, grey, level):
+        rgb, truth = drawn_pair("a", size_wh=(192, 64))
+        rgb, label = (
+            np.pad(rgb, [(0, 64), (0, 0), (0, 0)], constant_values=190),
+            np.pad(truth, [(0, 64), (0, 0)]),
+        )
+        rgb[100:108, 20:170], label = grey, as_label(label)
+        label[90:118, 10:180] = level
+        write_picture(tmp_path / name / "images/a.png", rgb)
+        write_picture(tmp_path / name / "masks/a.png", label)
+        write_label_map(Location.parse(tmp_path / name))
+        result = crackdist.evaluate(tmp_path / name, dark_line_model)
+        return {key: value for key, value in result.items() if key != "data"}
+
+    assert scores("ignored", 10, IGNORED) == scores("absent", 190, IGNORED)
+    assert scores("false", 10, SOUND)["rows_real"] == 0.5
+
+
+def test_a_threshold_replaces_the_models_own_in_evaluate_and_inspect(tmp_path):
+    rgb, truth = draw_photo((256, 256), seed=1)
+    write_picture(tmp_path / "data/images/a.png", rgb)
+    write_picture(tmp_path / "data/masks/a.png", truth)
+    low, high = (
+        json.loads(run("--data", tmp_path / "data", "--threshold", each, "--json")) for each in (0.3, 0.98)
+    )
+    assert (low["threshold"], high["threshold"]) == (0.3, 0.98)
+    assert low["outputs"]["final"]["recall"] > high["outputs"]["final"]["recall"]
+
+    def inspect(**options):
+        return crackdist.inspect(
+            tmp_path / "data/images", tmp_path / "out", report=False, **options
+        ).model.fingerprint
+
+    assert inspect(threshold=0.3) == inspect(model="bundled") == low["model_fingerprint"]
+    with pytest.raises(crackdist.InputError, match="between 0 and 1"):
+        inspect(threshold=50)
+    (tmp_path / "other.safetensors").write_bytes(read_model().data)
+    assert inspect(model=tmp_path / "other.safetensors") == read_model().fingerprint

@@ -4,13 +4,17 @@ import numpy as np
 import pytest
 
 import crackdist
+from crackdist.datasets.crops.cache import cache_photos
 from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.errors import InputError
+from crackdist.masks.labels import IGNORED, SOUND
 from crackdist.models.files import parse_model, read_model
 from crackdist.models.judge import TRAITS
-from crackdist.training.judging import Example, fit_judge
+from crackdist.segment.torch_backend import network_segmenter
+from crackdist.training.judging import Example, fit_judge, gather_examples
 from crackdist.training.photos import hold_out
 from tests.support.labelled import write_picture
+from tests.support.models import dark_line_network
 
 
 def examples(count, seed, trait=0):
@@ -55,6 +59,19 @@ def test_holding_out_by_pattern():
     assert hold_out(photos, ["pier7_*"]) == ([photos[1]], [photos[0], photos[2]])
     with pytest.raises(InputError, match="every training photo"):
         hold_out(photos, ["*.jpg"])
+
+
+def test_a_piece_on_ignored_pixels_is_no_example(tmp_path):
+    rgb = np.full((128, 256, 3), 160, np.uint8)
+    rgb[60:70, 20:220] = 20
+    segmenter = network_segmenter(*dark_line_network())
+    for level, verdicts in ((SOUND, [False, False]), (IGNORED, [])):
+        label = np.full(rgb.shape[:2], level, np.uint8)
+        photo = SimpleNamespace(
+            fingerprint=level, decode=lambda label=label: (SimpleNamespace(rgb=rgb), label)
+        )
+        found = gather_examples(segmenter, [cache_photos("lines", [photo], tmp_path)], (1.0, 0.8))
+        assert [example.is_real for example in found] == verdicts
 
 
 def test_train_teaches_the_judge_the_users_false_alarms(tmp_path, dark_line_model):

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from crackdist.models.pointrend_guide import FrontEnd
 from crackdist.storage import Location
 from crackdist.store.ownership import own
 from crackdist.training import loop
+from tests.support import exports
 from tests.support.labelled import write_set
 from tests.support.s3 import wait_until
 from tests.support.training import assert_same_run, progress_of, tiny_recipe, write_recipe
@@ -74,7 +76,7 @@ def test_a_run_leaves_curves_and_overlays(unbroken):
     losses = [event.value for event in events.Scalars("loss/total")]
     assert len(losses) == 6
     assert losses[-1] < losses[0]
-    assert [event.step for event in events.Scalars("val/ods_2px")] == [20, 40, 60]
+    assert [event.step for event in events.Scalars("val/ods_2px")] == [0, 20, 40, 60]
     assert events.Images("samples/1")
     assert cv2.imread(unbroken / "samples/3.overlay.jpg").shape == (64, 96, 3)
 
@@ -135,11 +137,13 @@ def test_photos_are_not_decoded_for_each_crop(data, tmp_path, monkeypatch):
     assert max(map(names.count, names)) == 2  # to check it, and to cache it
 
 
-def test_fine_tuning_starts_from_the_model_and_keeps_its_terms(data, unbroken, tmp_path):
+def test_fine_tuning_starts_from_the_model_and_keeps_its_terms(data, unbroken, tmp_path, capsys):
     recipe = {"crops": {"side_px": 64, "hard_share": 0.5}, "batch_size": 2, "terms": "Theirs."}
     result = train([data, data], tmp_path, config=recipe, start_from=unbroken, max_steps=1)
     info = read_model(result.model).info
     assert result.best.score > 0.8
+    assert result.progress.start.score == pytest.approx(progress_of(unbroken).best.score)
+    assert re.search(r"will inherit the terms of .*: Ours\.", capsys.readouterr().err)
     assert str(unbroken) not in str(info.training)
     assert (info.architecture, info.terms, len(info.training["data"])) == ("crackformer", "Ours. Theirs.", 1)
 
@@ -152,6 +156,25 @@ def test_false_alarms_are_mined_afresh_with_the_weights_of_the_moment(data, tmp_
     recipe = tiny_recipe(max_steps=6, mine_every_steps=2, crops={"side_px": 64, "hard_share": 0.5})
     assert train(data, tmp_path, config=recipe).progress.step == 6
     assert len(miners) == len({model.weights_digest for model in miners}) == 2
+
+
+def test_a_model_that_ends_worse_than_its_start_is_told(data, unbroken, tmp_path, capsys):
+    train(data, unbroken, config=RECIPE)
+    assert "worse" not in capsys.readouterr().err
+    recipe = {"crops": {"side_px": 64}, "batch_size": 2, "optimiser": {"learning_rate": 3}}
+    for _ in ("trained", "found finished"):
+        train(data, tmp_path, config=recipe, start_from=unbroken, max_steps=2)
+        assert "worse on val than the one that it started from" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("model", ["pointrend", "crackformer"])
+def test_exports_of_two_tools_train_one_model(tmp_path, model):
+    exports.cvat(tmp_path / "cvat")
+    exports.yolo(tmp_path / "yolo")
+    result = train(
+        [tmp_path / "cvat", tmp_path / "yolo"], tmp_path / "run", config=tiny_recipe(model, max_steps=2)
+    )
+    assert result.best.photos == 2 and result.progress.loss > 0
 
 
 def test_without_the_imagenet_download_training_says_so_and_goes_on(data, tmp_path, monkeypatch, capsys):
@@ -202,6 +225,7 @@ def test_faults_are_reported_before_training_starts(tmp_path):
     data, out = write_set(tmp_path / "data"), tmp_path / "out"
     for options, message in [
         ({"out": data / "run"}, "inside the data"),
+        ({"data": tmp_path / "dtaa"}, "dtaa does not exist"),
         ({"workers": 3}, "batch size, 2"),
         ({"preset": "huge"}, "no preset"),
         ({"device": "tpu"}, "no device"),

@@ -55,6 +55,9 @@ def read_json(content: Any, file_name: str) -> LabelFile | None:
             for number in (numbers if isinstance(numbers, list) else [numbers])
         ]
         return LabelFile("nnU-Net", classes=classes)
+    if file_name == "id2label.json":
+        classes = [NamedClass(class_name(name), int(number)) for number, name in content.items()]
+        return LabelFile("list of classes", classes=classes)
     if file_name == "obj_class_to_machine_color.json":
         classes = [NamedClass(class_name(name), rgb[0], tuple(rgb)) for name, rgb in content.items()]
         return LabelFile("Supervisely", classes=classes)

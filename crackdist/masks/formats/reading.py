@@ -27,6 +27,8 @@ from crackdist.text import decode_text
 SUFFIXES = (".json", ".xml", ".yaml", ".yml", ".mat", ".txt", ".csv", ".names", ".labels")
 _JSON_READERS = {"COCO": coco, "LabelMe": labelme, "Supervisely": supervisely, "Label Studio": label_studio}
 _WINDOWS_ENCODINGS = ("gb18030", "cp932", "cp949", "cp950", "cp1251")
+# Whole words, or a character whose second byte is a backslash, which JSON would take for an escape.
+_MORE_THAN_ACCENTS = re.compile(rb"[\x80-\xff]{3}|([\x80-\xff].){2}[\x80-\xff]|[\x80-\xff]\\")
 
 
 def read_label_file(file: Location, wanted: Collection[str]) -> LabelFile | None:
@@ -86,10 +88,7 @@ def _decode(data: bytes, wanted: Collection[str]) -> str:
         foreign = fold("".join(re.findall(r"[^\0-\x7f]+", text)))
         if mentions_cracks(foreign) or any(name in fold(text) for name in wanted if not name.isascii()):
             return text
-    has_whole_words = re.search(
-        rb"[\x80-\xff]{3}|[\x80-\xff].[\x80-\xff].[\x80-\xff]", data
-    )  # not just accents
-    return readings[0] if readings and has_whole_words else decode_text(data)
+    return readings[0] if readings and _MORE_THAN_ACCENTS.search(data) else decode_text(data)
 
 
 @contextmanager
@@ -97,7 +96,7 @@ def _blaming(file: Location, format: str) -> Iterator[None]:
     """Readers take a file's structure on trust, so whatever they stumble over is the file's fault."""
     try:
         yield
-    except (MemoryError, ImportError):
+    except MemoryError, ImportError:
         raise
     except Exception as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:200]

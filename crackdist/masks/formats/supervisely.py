@@ -55,5 +55,8 @@ def _shape(drawn: dict[str, Any]) -> Shape:
 def _unpack(data: bytes, size_wh: Size) -> Mask:
     """A PNG file, usually compressed once more."""
     if not data.startswith(b"\x89PNG"):
-        data = zlib.decompressobj().decompress(data, 8 * size_wh[0] * size_wh[1] + 4096)
+        try:
+            data = zlib.decompressobj().decompress(data, 8 * size_wh[0] * size_wh[1] + 4096)
+        except zlib.error as error:
+            raise ValueError("a brush stroke is damaged") from error
     return unpack_png(data, size_wh)
