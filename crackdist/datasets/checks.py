@@ -143,7 +143,7 @@ def _set_warnings(data: LabelledSet, facts: list[_Facts]) -> Iterator[str]:
     if labelled and (share := np.median([one.crack_share for one in labelled])) > _MAX_USUAL_CRACK_SHARE:
         yield f"cracks cover {share:.0%} of a typical photo; check the masks and --crack-value"
     elif sum(one.sound_share - one.crack_share for one in facts) < 0:
-        yield "fewer pixels are sound than crack, so false alarms go nearly unpunished; label some photos whole"
+        yield "fewer pixels are sound than crack, so false alarms cost little; label some photos whole"
 
 
 def _compare_splits(first: str, second: str, ours: list[_Facts], theirs: list[_Facts]) -> list[str]:
