@@ -50,11 +50,13 @@ def evaluate(
     data: Annotated[str, typer.Option(metavar="DIR", help="A labelled folder, local or s3://.")],
     model: Model = None,
     split: Annotated[
-        str,
+        str | None,
         typer.Option(
-            metavar="test|val|train|all", help="Without splits, test is all that was not trained on."
+            metavar="test|val|train|all",
+            help="Without splits, test is all that was not trained on.",
+            show_default="test, or else val",
         ),
-    ] = "test",
+    ] = None,
     out: Annotated[
         str | None,
         typer.Option(metavar="DIR", help="Save the scores, the precision-recall plot and the worst photos."),

@@ -49,7 +49,7 @@ class _Totals:
 def evaluate(
     data: PathLike,
     model: PathLike | None = None,
-    split: str = "test",
+    split: str | None = None,
     out: PathLike | None = None,
     *,
     crack_value: str | None = None,
@@ -59,12 +59,13 @@ def evaluate(
 ) -> dict[str, Any]:
     """Score `model` (the bundled one by default), and return what `crackdist evaluate --json` prints.
 
+    `split` is test by default, or val where the folder has splits but no labelled test.
     Scores at the model's threshold are those of the masks that `inspect` reports; undefined ones are None.
     With `out`, that folder gets the scores, the precision-recall plot and overlays of the worst photos.
     """
     model_file = read_model(model).at_threshold(threshold)
     _check_guidance(guidance, model_file)
-    labelled = find_labelled_set(data, crack_value, open_test=split in ("test", "all"))
+    labelled = find_labelled_set(data, crack_value, open_test=split in (None, "test", "all"))
     split, photos = _choose_photos(labelled, split, model_file)
     folder = None if out is None else prepare_folder(out, Location.parse(data), labelled)
     threshold = model_file.info.threshold
@@ -101,7 +102,13 @@ def _check_guidance(guidance: str, model: ModelFile) -> None:
         raise InputError(f"{model.name} renders no points, so nothing can guide it. Leave --guidance out.")
 
 
-def _choose_photos(labelled: LabelledSet, split: str, model: ModelFile) -> tuple[str, list[LabelledPhoto]]:
+def _choose_photos(
+    labelled: LabelledSet, split: str | None, model: ModelFile
+) -> tuple[str, list[LabelledPhoto]]:
+    if split is None and labelled.has_splits and not labelled.test:
+        split = "val"
+        labelled.notes.append("there is no labelled test split, so val is scored")
+    split = "test" if split is None else split
     if split not in (*SPLITS, "all"):
         raise InputError(f"There is no split {split!r}. Choose train, val, test or all.")
     if split == "test" and not labelled.has_splits:

@@ -182,3 +182,9 @@ def test_a_threshold_replaces_the_models_own_in_evaluate_and_inspect(tmp_path):
         inspect(threshold=50)
     (tmp_path / "other.safetensors").write_bytes(read_model().data)
     assert inspect(model=tmp_path / "other.safetensors") == read_model().fingerprint
+
+
+def test_an_export_without_a_test_split_is_scored_on_val(tmp_path, dark_line_model):
+    result = crackdist.evaluate(write_set(tmp_path, test=0), dark_line_model)
+    assert (result["split"], result["photos"]) == ("val", 1)
+    assert "no labelled test" in result["warnings"][0]
