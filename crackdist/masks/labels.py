@@ -21,7 +21,7 @@ def ignored_in(label: Label) -> Ignored:
 
 def is_crack_free(cracks: NDArray[np.bool_], ignored: Ignored) -> bool:
     """A photo that is mostly ignored is not known to be."""
-    return not cracks.any() and (ignored is None or 2 * np.count_nonzero(ignored) < int(ignored.size))
+    return not cracks.any() and (ignored is None or 2 * int(np.count_nonzero(ignored)) < ignored.size)
 
 
 def write_label_map(folder: Location) -> None:
