@@ -1,6 +1,6 @@
 """One DXF drawing for each photo with cracks: photos share no coordinates, nor always a unit.
 
-The origin is the photo's bottom left corner, and y points up.
+The origin is the photo's bottom left corner, and y points up. A slanted photo is drawn as if square-on.
 """
 
 import math
@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 from crackdist.exports.dxf_drawing import Drawing
 from crackdist.exports.outcome import Export, doubtful_notes
 from crackdist.imaging.decode import is_photo_name
+from crackdist.scale.plane import photo_corners_px
 from crackdist.storage import Location, in_threads, is_storable
 from crackdist.store.results import list_parts, read_part
 from crackdist.store.schemas import Row
-from crackdist.store.views import PhotoCracks, read_photo_cracks
+from crackdist.store.views import PhotoCracks, plane_of, read_photo_cracks
 from crackdist.wording import counted
 
-_PHOTO_COLUMNS = ["path", "width_px", "height_px", "mm_per_px", "in_source", "doubtful_count"]
+_PHOTO_COLUMNS = ["path", "width_px", "height_px", "mm_per_px", "homography", "in_source", "doubtful_count"]
 _FIGURES = ("length", "mean_width", "p95_width", "max_width")
 _TEXT_LINES_PER_PHOTO = 100
 
@@ -65,15 +66,17 @@ def _remove_outdated(folder: Location, current: set[Location]) -> None:
 
 
 def _drawing(photo: Row, cracks: PhotoCracks) -> bytes:
-    unit, per_px = ("px", 1.0) if photo["mm_per_px"] is None else ("mm", photo["mm_per_px"])
-    width, height = photo["width_px"] * per_px, photo["height_px"] * per_px
+    unit, plane = "px" if photo["mm_per_px"] is None else "mm", plane_of(photo)
+    frame_px = photo_corners_px((photo["width_px"], photo["height_px"]))[[3, 2, 1, 0, 3]]
+    frame = plane.points_mm(frame_px) * (1, -1)
+    width, height = np.ptp(frame, axis=0).tolist()
     text_height = max(width, height) / _TEXT_LINES_PER_PHOTO
 
     def placed(points_px: ArrayLike) -> NDArray[np.float64]:
-        return np.add(points_px, (0.5, 0.5 - photo["height_px"])) * (per_px, -per_px)
+        return plane.points_mm(points_px) * (1, -1) - frame.min(axis=0)
 
     drawing = Drawing((width, height), in_mm=unit == "mm")
-    drawing.add_polyline([(0, 0), (width, 0), (width, height), (0, height), (0, 0)], "PHOTO")
+    drawing.add_polyline(placed(frame_px), "PHOTO")
     title = f"{photo['path']}, in {'millimetres' if unit == 'mm' else 'PIXELS (no scale)'}"
     if photo["in_source"] is False:
         title += ", no longer in the source"

@@ -103,20 +103,10 @@ def grade(crack: Crack, mm_per_px: float | None, scheme: SeverityScheme) -> Grad
     return _worst(grades)
 
 
-def grade_photo(
-    cracks: Iterable[Crack], mm_per_px: float | None, scheme: SeverityScheme, doubtful: Iterable[Crack] = ()
-) -> Grade | None:
-    """The worst of the photo's cracks: `none` without cracks, and None where the scale is unknown."""
-    if mm_per_px is None:
-        return None
-
-    def worst_of(pieces: Iterable[Crack]) -> Grade:
-        return _worst(
-            [Grade("none", 0.0), *filter(None, (grade(each, mm_per_px, scheme) for each in pieces))]
-        )
-
-    worst = worst_of(cracks)
-    return _NOT_KNOWN_SOUND if worst.rank <= 1 and worst_of(doubtful).rank > 2 else worst
+def grade_photo(cracks: Iterable[Grade], doubtful: Iterable[Grade] = ()) -> Grade:
+    """The worst of the photo's cracks, and `none` without any."""
+    worst = _worst([Grade("none", 0.0), *cracks])
+    return _NOT_KNOWN_SOUND if worst.rank <= 1 and any(each.rank > 2 for each in doubtful) else worst
 
 
 def is_too_coarse(mm_per_px: float, scheme: SeverityScheme) -> bool:

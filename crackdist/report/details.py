@@ -10,12 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from crackdist.scale.plane import Plane
 from crackdist.storage import Location, in_threads
 from crackdist.store.scripts import as_json, as_script, as_text, key_of, stored_scripts
-from crackdist.store.views import PhotoCracks, json_ready, read_photo_cracks
+from crackdist.store.views import PhotoCracks, json_ready, plane_of, read_photo_cracks
 
 DETAILS_FOLDER = "report/details"
-_LAYOUT_VERSION = 2  # raise it when the files' content changes, or old ones would be kept
+_LAYOUT_VERSION = 3  # raise it when the files' content changes, or old ones would be kept
 _LENGTH_PER_FILE_PX = 200_000
 _COST_OF_A_CRACK_PX = 100
 _COST_OF_A_DOUBTFUL_PIECE_PX = 300  # with its line, which no total holds
@@ -33,11 +34,13 @@ _IDENTITY_COLUMNS = [
 ]
 _CRACK_COLUMNS = [
     "crack_id",
-    "length_px",
-    "mean_width_px",
-    "p95_width_px",
-    "max_width_px",
+    *(
+        f"{name}_{unit}"
+        for name in ("length", "mean_width", "p95_width", "max_width")
+        for unit in ("px", "mm")
+    ),
     "area_px",
+    "area_mm2",
     "orientation_deg",
     "branch_count",
     "pattern",
@@ -62,7 +65,7 @@ def write_details(result: Location, photos_by_part: dict[str, pa.Table]) -> dict
         paths_by_key = dict(_group_into_files(photos))
         key_by_path.update({path: key for key, paths in paths_by_key.items() for path in paths})
         if missing := {key: paths for key, paths in paths_by_key.items() if key not in stored}:
-            _write_files(result, part, missing, with_doubtful=bool(pc.sum(photos["doubtful_count"]).as_py()))
+            _write_files(result, part, missing, photos)
     return key_by_path
 
 
@@ -79,15 +82,18 @@ def _group_into_files(photos: pa.Table) -> Iterator[tuple[str, list[str]]]:
             group, load_px = [], 0.0
 
 
-def _write_files(
-    result: Location, part: str, paths_by_key: dict[str, list[str]], with_doubtful: bool
-) -> None:
-    by_path = read_photo_cracks(result, part, with_doubtful)
-    scripts = {key: _script(paths, [by_path[path] for path in paths]) for key, paths in paths_by_key.items()}
+def _write_files(result: Location, part: str, paths_by_key: dict[str, list[str]], photos: pa.Table) -> None:
+    by_path = read_photo_cracks(result, part, with_doubtful=bool(pc.sum(photos["doubtful_count"]).as_py()))
+    planes = {
+        row["path"]: plane_of(row) for row in photos.select(["path", "mm_per_px", "homography"]).to_pylist()
+    }
+    scripts = {
+        key: _script(paths, [by_path[path] for path in paths], planes) for key, paths in paths_by_key.items()
+    }
     in_threads(lambda key: (result / DETAILS_FOLDER / f"{key}.js").write_bytes(scripts[key]), scripts)
 
 
-def _script(paths: list[str], photos: list[PhotoCracks]) -> bytes:
+def _script(paths: list[str], photos: list[PhotoCracks], planes: dict[str, Plane]) -> bytes:
     """`cracks` holds all the photos' rows in their order; assets/data.js takes it apart."""
     cracks = pa.concat_tables(photo.cracks for photo in photos).combine_chunks()
     figures = json_ready(cracks.select(_CRACK_COLUMNS))
@@ -95,22 +101,27 @@ def _script(paths: list[str], photos: list[PhotoCracks]) -> bytes:
         {
             "cracks": figures.to_pydict(),
             "photos": [
-                {"path": path, "crack_count": len(photo.cracks), **_thinned_lines(photo)}
+                {"path": path, "crack_count": len(photo.cracks), **_thinned_lines(photo, planes[path])}
                 for path, photo in zip(paths, photos, strict=True)
             ],
         }
     )
 
 
-def _thinned_lines(photo: PhotoCracks) -> dict[str, Any]:
-    """Every few points and both ends of each branch: on screen they make the same line."""
+def _thinned_lines(photo: PhotoCracks, plane: Plane) -> dict[str, Any]:
+    """Every few points and both ends of each branch: on screen they make the same line.
+
+    Widths are in millimetres where the photo has a scale.
+    """
     stride = min(1 + len(photo.x_px) // _POINTS_PER_PHOTO, _MAX_STRIDE)
     kept = np.zeros(len(photo.x_px), bool)
     kept[::stride] = kept[photo.branch_starts] = kept[photo.branch_starts + photo.branch_sizes - 1] = True
-    points = np.column_stack([photo.x_px[kept], photo.y_px[kept], photo.width_px[kept]])
+    xy_px = np.column_stack([photo.x_px[kept], photo.y_px[kept]])
+    sizes = np.add.reduceat(kept, photo.branch_starts, dtype=int)
+    points = np.column_stack([xy_px, photo.width_px[kept] * plane.stretch(xy_px, sizes).across_mm])
     return {
         "crack_id_of_branch": photo.crack_id_of_branch.tolist(),
-        "branch_sizes": np.add.reduceat(kept, photo.branch_starts, dtype=int).tolist(),
+        "branch_sizes": sizes.tolist(),
         "points": as_text(points.astype("<f4").tobytes()),
         "measured": as_text(photo.width_measured[kept].tobytes()),
     }

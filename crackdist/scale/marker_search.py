@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 USUAL_MARKERS = "usual"  # in place of a dictionary's name
+UNIT_SQUARE = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
 # Each contains the smaller dictionaries of its family. 4X4_1000 is so dense that it would match stains.
 _USUAL_DICTIONARIES = ("4X4_250", "5X5_1000", "6X6_1000", "7X7_1000", "ARUCO_ORIGINAL", "APRILTAG_36H11")

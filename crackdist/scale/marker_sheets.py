@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from crackdist.scale.marker_search import (
     MIN_LEGIBLE_PX,
+    UNIT_SQUARE,
     coarse_factor,
     find_markers,
     fit_corners,
@@ -16,7 +17,6 @@ from crackdist.scale.marker_search import (
 _WIDEST_MARGIN = 3  # in sides of the marker: one of 50 mm on A4 has 2.5
 _LEAST_STEP = 0.08  # of the paper's brightness
 _RIM_PX = 12  # for the sheet's shadow
-_SQUARE = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 _OUTWARDS = np.array([[0, -1], [1, 0], [0, 1], [-1, 0]])
 
 
@@ -57,7 +57,7 @@ def _sheet(grey: np.ndarray, corners: np.ndarray) -> np.ndarray:
     They are sought in the marker's own frame, where the paper's edges are parallel to it at any slant.
     """
     side_px = sides_px(corners).mean()
-    to_photo = cv2.getPerspectiveTransform(_SQUARE.astype(np.float32), corners.astype(np.float32))
+    to_photo = cv2.getPerspectiveTransform(UNIT_SQUARE.astype(np.float32), corners.astype(np.float32))
     offsets = np.arange(max(1 / 20, 3 / side_px), _WIDEST_MARGIN, max(1 / 200, 1 / side_px))
     outward, along = _OUTWARDS[:, None, None], _OUTWARDS[:, None, None, ::-1]
     places = outward * (0.5 + offsets[:, None]) + along * np.linspace(-0.4, 0.4, 33)[:, None, None]

@@ -9,15 +9,18 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from crackdist.imaging.photo import Camera, NoScale, Photo
 from crackdist.scale.camera import scale_from_distance
-from crackdist.scale.marker import marker_side_px
+from crackdist.scale.marker import marker_plane
 from crackdist.scale.marker_search import USUAL_MARKERS, dictionary_name
+from crackdist.scale.plane import Plane, homogeneous, photo_centre_px, photo_corners_px
 
 SOURCE_SETTINGS = ("mm_per_px", "distance_m", "marker_size_mm")  # the others only support these
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Source = Literal["review", "table", "given", "marker", "geotiff", "distance"]
+Source = Literal["review", "table", "given", "marker", "geotiff", "distance", "rectangle", "neighbour"]
 
 _MAX_GROUND_SPREAD = 0.02
+_MAX_SLANT_DEG = 55
+_MAX_DEPTH_RATIO = 10  # of the photo's farthest corner to its nearest
 _FINEST_MM_PER_PX = 0.001  # a microscope's; metres typed for millimetres give less
 _WIDEST_CRACK_MM, _FAR_VIEW_MM, _WIDEST_CRACK_IN_FAR_VIEW_MM = 800, 20_000, 300
 
@@ -57,22 +60,41 @@ class Scale:
     mm_per_px: float | None = None
     source: Source | None = None
     note: str | None = None  # why a source that was asked for gave no scale
+    plane: Plane | None = (
+        None  # where the source tells the slant; `mm_per_px` then holds at the photo's centre
+    )
+
+    @classmethod
+    def on(cls, plane: Plane, size_wh: tuple[int, int], source: Source) -> Self:
+        nearness = homogeneous(photo_corners_px(size_wh)) @ plane.matrix[2]
+        is_in_front = (nearness * nearness[0] > 0).all() and np.linalg.det(plane.matrix) * nearness[0] > 0
+        if not is_in_front or np.abs(nearness).max() > _MAX_DEPTH_RATIO * np.abs(nearness).min():
+            raise NoScale("The slant is so steep that the photo nears the horizon. Shoot more squarely.")
+        if (slant_deg := plane.slant_deg(size_wh)) > _MAX_SLANT_DEG:
+            raise NoScale(f"The slant is {slant_deg:.0f}°, over {_MAX_SLANT_DEG}°. Shoot more squarely.")
+        return cls(float(np.sqrt(plane.pixel_sizes_mm(photo_centre_px(size_wh)).prod())), source, plane=plane)
+
+    def coarsest_mm_per_px(self, size_wh: tuple[int, int]) -> float | None:
+        """Anywhere in the photo, in any direction."""
+        if not self.plane:
+            return self.mm_per_px
+        return float(self.plane.pixel_sizes_mm(photo_corners_px(size_wh)).max())
 
 
-class Reading(BaseModel, frozen=True):
+class Reading[Value](BaseModel, frozen=True):
     """A figure, or why it was refused."""
 
-    value: float | None = None
+    value: Value | None = None
     refusal: str | None = None
 
     @classmethod
-    def of(cls, read: Callable[[], float | None]) -> Self:
+    def of(cls, read: Callable[[], Value | None]) -> Self:
         try:
             return cls(value=read())
         except NoScale as refusal:
             return cls(refusal=str(refusal))
 
-    def get(self) -> float | None:
+    def get(self) -> Value | None:
         if self.refusal:
             raise NoScale(self.refusal)
         return self.value
@@ -85,9 +107,9 @@ class ScaleFacts(BaseModel, frozen=True):
 
     size_wh: tuple[int, int]
     camera: Camera = Camera()
-    grid_mm_per_px: Reading | None = None
+    grid_mm_per_px: Reading[float] | None = None
     marker_search: str | None = None  # which markers were looked for
-    marker_side_px: Reading = Reading()
+    markers: Reading[Plane] = Reading[Plane]()  # as if each were 1 mm wide
     # Result format 1 kept none of these, only the scale that certain settings gave.
     outcomes: tuple[tuple[ScaleSettings, Scale], ...] | None = None
 
@@ -119,11 +141,9 @@ def read_scale_facts(photo: Photo, marker_search: str | None) -> ScaleFacts:
     return ScaleFacts(
         size_wh=photo.size_wh,
         camera=photo.metadata.camera,
-        grid_mm_per_px=Reading.of(lambda: _scale_from_grid(photo)) if photo.metadata.grid else None,
+        grid_mm_per_px=Reading[float].of(lambda: _scale_from_grid(photo)) if photo.metadata.grid else None,
         marker_search=marker_search,
-        marker_side_px=Reading.of(
-            lambda: marker_side_px(photo.rgb, marker_search) if marker_search else None
-        ),
+        markers=Reading[Plane].of(lambda: marker_plane(photo.rgb, marker_search) if marker_search else None),
     )
 
 
@@ -139,8 +159,8 @@ def choose_scale(facts: ScaleFacts, settings: ScaleSettings, table_row: ScaleSet
     note = None
     try:
         if settings.marker_size_mm:
-            if side_px := facts.marker_side_px.get():
-                return Scale(settings.marker_size_mm / side_px, "marker")
+            if plane := facts.markers.get():
+                return Scale.on(plane.enlarged(settings.marker_size_mm), facts.size_wh, "marker")
             note = "No marker was found."
         if facts.grid_mm_per_px:
             return Scale(facts.grid_mm_per_px.get(), "geotiff", note)

@@ -1,5 +1,6 @@
 """The grade stage: millimetres, severity and totals, from stored pixel figures and decisions alone."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import TypeAdapter
 
-from crackdist.measure.cracks import MIN_MEASURABLE_WIDTH_PX, Branch
+from crackdist.measure.cracks import MIN_MEASURABLE_WIDTH_PX, Branch, Crack
+from crackdist.pipeline.crack_scale import crack_scale
 from crackdist.pipeline.severity import (
     Grade,
     SeverityScheme,
@@ -26,7 +28,6 @@ from crackdist.store.schemas import JOURNAL, UNREVIEWED, Row
 
 GRADING_VERSION = 2  # raise it when the same pixel figures and scale would give other rows
 _CRACK_FIGURES = ("length", "mean_width", "p95_width", "max_width", "area")
-_PHOTO_FIGURES = ("width", "height", "length", "area", "max_width")
 _SCALE = TypeAdapter(Scale)
 _WITHOUT_LINES = pa.schema(field for field in JOURNAL if field.name not in ("branches", "mask_png"))
 
@@ -72,16 +73,16 @@ class Grader:
         mm_per_px, quality = scale.mm_per_px, photo["image_quality"]
         cracks: list[Any] = []
         doubtful: list[Any] = []
+        grades: dict[int, Any] = {}
         for piece in photo["cracks"]:
             stored: Any = _StoredCrack(piece, branches)
-            piece |= _in_millimetres(piece, _CRACK_FIGURES, mm_per_px)
-            piece["below_resolution"] |= quality == "blurred"  # blur widens every crack
-            found = grade(stored, mm_per_px, self.scheme)
-            piece |= _severity_columns(of_poor_photo(found) if found and is_poor(quality) else found)
+            grades[piece["crack_id"]] = self._grade_piece(piece, stored, scale, quality)
             if piece["table"] != "rejected":
                 (doubtful if piece["table"] == "doubtful" else cracks).append(stored)
-        severity = grade_photo(cracks, mm_per_px, self.scheme, doubtful)
-        if not is_poor(quality) and mm_per_px and is_too_coarse(mm_per_px, self.scheme):
+        by_table = ([grades[each.crack_id] for each in table] for table in (cracks, doubtful))
+        severity = grade_photo(*by_table) if mm_per_px else None
+        coarsest_mm = scale.coarsest_mm_per_px((photo["width_px"], photo["height_px"]))
+        if not is_poor(quality) and coarsest_mm and is_too_coarse(coarsest_mm, self.scheme):
             quality = TOO_COARSE
         if severity and is_poor(quality):
             severity = of_poor_photo(severity)
@@ -98,11 +99,23 @@ class Grader:
             "mm_per_px": mm_per_px,
             "scale_source": scale.source,
             "scale_note": scale.note,
-            "min_measurable_width_mm": mm_per_px and MIN_MEASURABLE_WIDTH_PX * mm_per_px,
+            "min_measurable_width_mm": coarsest_mm and MIN_MEASURABLE_WIDTH_PX * coarsest_mm,
             "severity_scheme": self.scheme.as_option,
             **_severity_columns(severity),
         }
-        photo |= _in_millimetres(photo, _PHOTO_FIGURES, mm_per_px)
+        photo |= _photo_in_millimetres(photo, cracks, scale)
+
+    def _grade_piece(self, piece: Row, crack: Crack, scale: Scale, quality: str | None) -> Grade | None:
+        """Fills in the row, which `crack` reads."""
+        own = crack_scale(crack, scale)
+        for name in _CRACK_FIGURES:
+            unit = "mm2" if name == "area" else "mm"
+            piece[f"{name}_{unit}"] = own and piece[f"{name}_px"] * getattr(own, name)
+        piece["below_resolution"] |= quality == "blurred"  # blur widens every crack
+        found = grade(crack, own and getattr(own, f"{self.scheme.statistic}_width"), self.scheme)
+        found = of_poor_photo(found) if found and is_poor(quality) else found
+        piece |= _severity_columns(found)
+        return found
 
 
 def chosen_scale(photo: Row) -> Scale:
@@ -129,12 +142,20 @@ class _StoredCrack:
         return [Branch(*values) for values in zip(*columns, strict=True)]
 
 
-def _in_millimetres(row: Row, figures: tuple[str, ...], mm_per_px: float | None) -> Row:
-    columns = {}
-    for name in figures:
-        unit, power = ("mm2", 2) if name == "area" else ("mm", 1)
-        columns[f"{name}_{unit}"] = mm_per_px and row[f"{name}_px"] * mm_per_px**power
-    return columns
+def _photo_in_millimetres(photo: Row, cracks: list[Any], scale: Scale) -> Row:
+    size_wh, plane, mm_per_px = (photo["width_px"], photo["height_px"]), scale.plane, scale.mm_per_px
+    width_mm, height_mm = (
+        plane.extent_mm(size_wh) if plane else (mm_per_px and px * mm_per_px for px in size_wh)
+    )
+    return {
+        "width_mm": width_mm,
+        "height_mm": height_mm,
+        "length_mm": mm_per_px and sum(crack.length_mm for crack in cracks),
+        "area_mm2": mm_per_px and sum(crack.area_mm2 for crack in cracks),
+        "max_width_mm": mm_per_px and max((crack.max_width_mm for crack in cracks), default=0.0),
+        "slant_deg": plane and plane.slant_deg(size_wh),
+        "homography": plane and json.dumps(plane.to_mm),
+    }
 
 
 def _severity_columns(found: Grade | None) -> Row:

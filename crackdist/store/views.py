@@ -1,5 +1,6 @@
 """The result tables as the page and the exports need them."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from crackdist.errors import CrackdistError
+from crackdist.scale.plane import Plane
 from crackdist.storage import Location
 from crackdist.store.results import read_part, read_summary
 from crackdist.store.schemas import LINES_OF, Row
@@ -30,6 +32,7 @@ _BOOKKEEPING_COLUMNS = frozenset(
         "measure_hash",
         "scale_facts",
         "georeference",
+        "homography",
         "mask_hash",
         "mask_version",
         "pictures",
@@ -72,6 +75,13 @@ class PhotoCracks:
             lines.setdefault(crack_id, []).append(simplified.reshape(-1, 2).astype(np.float64))
         for crack in self.cracks.to_pylist():
             yield crack, lines[crack["crack_id"]]
+
+
+def plane_of(photo: Row) -> Plane:
+    """From a photo's pixels to millimetres on its surface, or to pixels again if it has no scale."""
+    if photo["homography"]:
+        return Plane(tuple(json.loads(photo["homography"])))
+    return Plane.square_on(photo["mm_per_px"] or 1)
 
 
 @contextmanager

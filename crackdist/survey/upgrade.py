@@ -58,7 +58,7 @@ def _may_be_wrong(photo: Row) -> bool:
 def _scale_facts(photo: Row, made_with: ScaleSettings | None) -> ScaleFacts:
     size_wh = photo["width_px"], photo["height_px"]
     if photo["scale_source"] == "geotiff" and not photo["scale_note"]:
-        return ScaleFacts(size_wh=size_wh, grid_mm_per_px=Reading(value=photo["mm_per_px"]))
+        return ScaleFacts(size_wh=size_wh, grid_mm_per_px=Reading[float](value=photo["mm_per_px"]))
     scale = Scale(photo["mm_per_px"], photo["scale_source"], photo["scale_note"])
     return ScaleFacts(size_wh=size_wh, outcomes=((made_with, scale),) if made_with else ())
 

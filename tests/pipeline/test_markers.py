@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from benchmarks.drawn_cracks import photograph
+from benchmarks.slanted_shots import camera_view
 from crackdist.imaging.photo import Photo, PhotoMetadata
 from crackdist.measure.cracks import MeasureSettings
 from crackdist.models.files import read_model
 from crackdist.pipeline.photo import Finder, find_cracks
 from crackdist.scale.marker_search import find_markers
-from tests.support.scales import camera_view
 
 FINDER = Finder(read_model(), lambda rgb: (rgb[..., 1] < 100) * np.uint8(255))
 CENTRE = 300

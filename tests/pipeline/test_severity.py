@@ -88,8 +88,8 @@ def test_a_glimpse_of_a_crack_does_not_clear_the_rest_of_it(share, name):
     ],
 )
 def test_a_photo_is_undetermined_only_where_a_bound_could_make_it_worse(cracks, name):
-    worst_rank = max((grade(each, MM_PER_PX, DEFAULT_SCHEME).rank for each in cracks), default=0)
-    assert grade_photo(cracks, MM_PER_PX, DEFAULT_SCHEME) == (name, worst_rank)
+    grades = [grade(each, MM_PER_PX, DEFAULT_SCHEME) for each in cracks]
+    assert grade_photo(grades)[:2] == (name, max((each.rank for each in grades), default=0))
 
 
 def test_a_supplied_centre_line_on_a_light_crack_bounds_nothing():
@@ -103,7 +103,6 @@ def test_a_supplied_centre_line_on_a_light_crack_bounds_nothing():
 
 def test_without_a_scale_there_is_no_grade():
     assert grade(crack(5), None, DEFAULT_SCHEME) is None
-    assert grade_photo([], None, DEFAULT_SCHEME) is None
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,17 @@ function crackBadge({ is_doubtful, severity }) {
   return html("span", { class: "badge doubtful" }, severity ? `Doubtful (${severity})` : "Doubtful");
 }
 
-const crackWidthText = (photo, crack, name) => widthText(photo, crack[name], crack.width_is_upper_bound);
+const crackWidthText = (photo, crack, name) =>
+  widthText(photo, figureOf(photo, crack, name), crack.width_is_upper_bound);
 const orientationText = (crack) => `${Math.round(crack.orientation_deg) % 180}°`;
 
 function crackColumns(photo) {
-  const figure = (title, name, cell) => ({ title, class: "number", cell, key: (crack) => [0, crack[name]] });
+  const figure = (title, name, cell) => ({
+    title,
+    class: "number",
+    cell,
+    key: (crack) => [0, crack[name] ?? figureOf(photo, crack, name)],
+  });
   const width = (title, name) => figure(title, name, (crack) => crackWidthText(photo, crack, name));
   return [
     { ...figure("Crack", "crack_id", (crack) => String(crack.crack_id)), ascending: true },
@@ -19,10 +25,10 @@ function crackColumns(photo) {
       cell: crackBadge,
       key: (crack) => [Number(crack.is_doubtful), crack.severity_rank ?? crack.max_width_px],
     },
-    width("Max", "max_width_px"),
-    width("95%", "p95_width_px"),
-    width("Mean", "mean_width_px"),
-    figure("Length", "length_px", (crack) => lengthText(photo, crack.length_px)),
+    width("Max", "max_width"),
+    width("95%", "p95_width"),
+    width("Mean", "mean_width"),
+    figure("Length", "length", (crack) => lengthText(photo, crack)),
   ];
 }
 
@@ -34,12 +40,12 @@ function widthSourceText(crack) {
 
 function crackFacts(photo, crack) {
   return [
-    ["Max width", crackWidthText(photo, crack, "max_width_px")],
-    ["95th percentile", crackWidthText(photo, crack, "p95_width_px")],
-    ["Mean width", crackWidthText(photo, crack, "mean_width_px")],
+    ["Max width", crackWidthText(photo, crack, "max_width")],
+    ["95th percentile", crackWidthText(photo, crack, "p95_width")],
+    ["Mean width", crackWidthText(photo, crack, "mean_width")],
     ["Width from", widthSourceText(crack)],
-    ["Length", lengthText(photo, crack.length_px)],
-    ["Area", areaText(photo, crack.area_px)],
+    ["Length", lengthText(photo, crack)],
+    ["Area", areaText(photo, crack)],
     ["Orientation", `${orientationText(crack)} from horizontal`],
     ["Pattern", crack.branch_count > 1 ? `${crack.pattern}, ${crack.branch_count} branches` : crack.pattern],
     ["Confidence", percent(crack.confidence)],
@@ -75,7 +81,10 @@ function closeUp({ photo, pictures }, crack) {
     pictureImage(picture),
     svg("g", { class: "overlay" }, edgeMarks(crack, picture.normal_deg, Math.max(width, height) / 16)),
   );
-  const caption = `${maxWidthText(photo, crack)} between the arrows. The view is ${lengthText(photo, width)} wide.`;
+  const span = photo.slant_deg
+    ? `${width}\u00a0px`
+    : lengthText(photo, { length_px: width, length_mm: width * photo.mm_per_px });
+  const caption = `${maxWidthText(photo, crack)} between the arrows. The view is ${span} wide.`;
   return html("figure", { class: "close-up" }, drawing, html("figcaption", { class: "hint" }, caption));
 }
 
@@ -100,17 +109,17 @@ function laidEndToEnd(branches) {
 function widthProfile(photo, crack) {
   const lines = laidEndToEnd(crack.branches);
   const points = lines.flat();
-  const widestPx = points.reduce((widest, point) => Math.max(widest, point.width), crack.max_width_px);
-  const [length, top] = [inUnits(photo, points.at(-1).along || 1), 1.12 * inUnits(photo, widestPx)];
+  const [length, maxWidth] = ["length", "max_width"].map((name) => figureOf(photo, crack, name));
+  const top = 1.12 * points.reduce((widest, point) => Math.max(widest, point.width), maxWidth);
   const plot = new Plot([320, 150], length, top);
-  const placed = (point, widthPx = point.width) => ({
+  const placed = (point, width = point.width) => ({
     ...point,
-    ...plot.place(inUnits(photo, point.along), inUnits(photo, widthPx)),
+    ...plot.place((length * point.along) / (points.at(-1).along || 1), width),
   });
   const offWidest = (point) => Math.hypot(point.x - crack.widest_x_px, point.y - crack.widest_y_px);
   const widest = placed(
     points.reduce((a, b) => (offWidest(b) < offWidest(a) ? b : a)),
-    crack.max_width_px,
+    maxWidth,
   );
   const limits = unitOf(photo) === "mm" ? survey.scheme.limits_mm.filter((limit) => limit < top) : [];
   const drawing = plot.draw(`Width along crack ${crack.crack_id}`, [

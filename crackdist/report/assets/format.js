@@ -19,26 +19,26 @@ const percent = (share) => (share == null ? null : `${Math.round(100 * share)}%`
 const timeText = (iso) => iso && iso.slice(0, 16).replace("T", " ") + (iso.endsWith("Z") ? " UTC" : "");
 
 const unitOf = (photo) => (photo.mm_per_px == null ? "px" : "mm");
-const inUnits = (photo, pixels) => pixels * (photo.mm_per_px ?? 1);
+/** Never pixels times `mm_per_px`: at a slant, the scale differs from place to place. */
+const figureOf = (photo, row, name) => row[`${name}_${unitOf(photo)}`];
 
 /** An upper bound is rounded up, so that it stays one. */
-function widthText(photo, widthPx, isBound = false) {
-  if (!widthPx) return NOT_KNOWN;
-  const width = inUnits(photo, widthPx);
+function widthText(photo, width, isBound = false) {
+  if (!width) return NOT_KNOWN;
   const digits = unitOf(photo) === "px" || width >= 10 ? 1 : width >= 0.1 ? 2 : 3;
   const shown = isBound ? Math.ceil(width * 10 ** digits - 1e-6) / 10 ** digits : width;
   return `${isBound ? "≤\u00a0" : ""}${shown.toFixed(digits)}\u00a0${unitOf(photo)}`;
 }
 
-const maxWidthText = (photo, row) => widthText(photo, row.max_width_px, row.width_is_upper_bound);
+const maxWidthText = (photo, row) =>
+  widthText(photo, figureOf(photo, row, "max_width"), row.width_is_upper_bound);
 
 const amountText = (value) => (value < 10 ? value.toFixed(1) : whole(value));
 
-const lengthText = (photo, lengthPx) =>
-  lengthPx ? `${amountText(inUnits(photo, lengthPx))}\u00a0${unitOf(photo)}` : NOT_KNOWN;
+const lengthText = (photo, row) =>
+  row.length_px ? `${amountText(figureOf(photo, row, "length"))}\u00a0${unitOf(photo)}` : NOT_KNOWN;
 
-const areaText = (photo, areaPx) =>
-  `${amountText(inUnits(photo, inUnits(photo, areaPx)))}\u00a0${unitOf(photo)}²`;
+const areaText = (photo, row) => `${amountText(row.area_mm2 ?? row.area_px)}\u00a0${unitOf(photo)}²`;
 
 const gradeBadge = (grade) => html("span", { class: `badge grade-${grade}` }, GRADE_NAMES[grade]);
 

@@ -1,7 +1,10 @@
 // The list of photos, with its filters.
 
 /** Millimetres, then pixels, then photos without the figure. */
-const figureKey = (photo, pixels) => [pixels ? Number(unitOf(photo) === "px") : 2, inUnits(photo, pixels)];
+const figureKey = (photo, name) => [
+  photo[`${name}_px`] ? Number(unitOf(photo) === "px") : 2,
+  figureOf(photo, photo, name) ?? 0,
+];
 
 /** A long path wraps before its file name, not within it. */
 function pathParts(path) {
@@ -27,13 +30,13 @@ const PHOTO_COLUMNS = [
     title: "Max width",
     class: "number",
     cell: (photo) => maxWidthText(photo, photo),
-    key: (photo) => figureKey(photo, photo.max_width_px),
+    key: (photo) => figureKey(photo, "max_width"),
   },
   {
     title: "Length",
     class: "number",
-    cell: (photo) => lengthText(photo, photo.length_px),
-    key: (photo) => figureKey(photo, photo.length_px),
+    cell: (photo) => lengthText(photo, photo),
+    key: (photo) => figureKey(photo, "length"),
   },
   {
     title: "Cracks",
@@ -89,7 +92,7 @@ class PhotoList {
     const { name, kind, minWidth } = this.filters();
     // A crack without a scale may be of any width in millimetres, so a width never hides it.
     const isWideEnough = (photo) =>
-      unitOf(photo) === this.unit ? inUnits(photo, photo.max_width_px) >= minWidth : photo.crack_count > 0;
+      unitOf(photo) === this.unit ? figureOf(photo, photo, "max_width") >= minWidth : photo.crack_count > 0;
     const part = folded(name);
     const matches = (photo) =>
       kind.holds(photo) && folded(photo.path).includes(part) && (!minWidth || isWideEnough(photo));

@@ -63,7 +63,7 @@ function overlayLayers({ photo, cracks, pictures }, labelCount = LABELLED_CRACKS
   const listed = cracks.filter((crack) => !crack.is_doubtful);
   const doubtful = cracks.filter((crack) => crack.is_doubtful);
   const classOf = (from, to) =>
-    widthClass(unitOf(photo), inUnits(photo, (from.width + to.width) / 2)) +
+    widthClass(unitOf(photo), (from.width + to.width) / 2) +
     (from.measured || to.measured ? "" : " from-mask");
   return [
     pictures ? pictureImage(pictures.overview) : svg("rect", { class: "blank", x, y, width, height }),

@@ -6,6 +6,8 @@ const SCALE_SOURCES = {
   marker: "from a marker",
   geotiff: "from the GeoTIFF",
   distance: "from the distance",
+  rectangle: "from a known rectangle",
+  neighbour: "from an overlapping photo",
 };
 
 function photoFacts(photo) {
@@ -14,6 +16,7 @@ function photoFacts(photo) {
   return [
     ["Size", photo.width_px && `${photo.width_px} × ${photo.height_px} px`],
     ["Scale", hasScale ? `${brief(photo.mm_per_px)} mm/px, ${scaleSource}` : null],
+    ["Slant", photo.slant_deg ? `${Math.round(photo.slant_deg)}°, corrected; the scale is the centre's` : null],
     ["Resolves", hasScale ? `${brief(photo.min_measurable_width_mm)} mm and wider` : null],
     ["Taken", timeText(photo.taken_at)],
     ["Position", hasPosition(photo) ? `${photo.latitude.toFixed(6)}, ${photo.longitude.toFixed(6)}` : null],

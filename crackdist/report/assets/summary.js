@@ -31,7 +31,7 @@ function daysText(verb, name) {
 /** Pixels of different photos do not compare with millimetres, so photos with a scale come first. */
 function widestFact(cracked) {
   if (!cracked.length) return ["Widest crack", NOT_KNOWN];
-  const [widest] = sortedBy(cracked, { key: (photo) => figureKey(photo, photo.max_width_px) }, false);
+  const [widest] = sortedBy(cracked, { key: (photo) => figureKey(photo, "max_width") }, false);
   const isPartial = cracked.some((photo) => unitOf(photo) !== unitOf(widest));
   const label = isPartial ? "Widest with a scale" : "Widest crack";
   return [widest.hasLeft ? `${label} (photo left the source)` : label, maxWidthText(widest, widest)];
