@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.spoiled_photos import as_jpeg, defocused, grainy
+from benchmarks.spoiled_photos import from_afar
 from crackdist.imaging.decode import decode_photo
 from crackdist.imaging.photo import Photo, PhotoMetadata
 from crackdist.masks.files import decode_mask
@@ -35,13 +35,12 @@ def longest_measured_cracks(folders: list[Path]) -> Iterator[tuple[Photo, Crack]
             yield photo, max(measured, key=lambda crack: crack.length_px)
 
 
-def is_found(light: np.ndarray, crack: Crack, zoom: float, finder: Finder) -> bool:
+def is_found(close: np.ndarray, crack: Crack, zoom: float, finder: Finder) -> bool:
     """Whether a listed crack covers a quarter of what the view shows of it."""
     xy = np.concatenate([np.c_[branch.x_px, branch.y_px] for branch in crack.branches])
     left, top = np.maximum(xy[len(xy) // 2] - VIEW_PX / 2 / zoom, 0).astype(int)
-    view = light[top : top + int(VIEW_PX / zoom), left : left + int(VIEW_PX / zoom)]
-    far = defocused(cv2.resize(view, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), 0.6)
-    rgb = as_jpeg(grainy(255 * (far / 65535) ** (1 / 2.2), 2))
+    view = close[top : top + int(VIEW_PX / zoom), left : left + int(VIEW_PX / zoom)]
+    rgb = from_afar(view, zoom, 0.6)
     mask = find_cracks(Photo(rgb, None, PhotoMetadata()), finder, MeasureSettings()).mask
     near = cv2.dilate(mask.view(np.uint8), np.ones((2 * REACH_PX + 1,) * 2, np.uint8))
     xy = np.floor((xy - (left, top)) * zoom).astype(int)
@@ -56,14 +55,12 @@ def main() -> None:
     options = parser.parse_args()
     model = read_model(options.model)
     finder = Finder(model, open_segmenter(prepare_model(model, "cpu"), 1).probability)
-    to_light = (65535 * np.linspace(0, 1, 256) ** 2.2).astype(np.uint16)
     found: dict[float, list[bool]] = {width_px: [] for width_px in WIDTHS_PX}
     for photo, crack in longest_measured_cracks(options.folders):
-        light = cv2.LUT(photo.rgb, to_light)
         for width_px in WIDTHS_PX:
             zoom = width_px / crack.mean_width_px
             if crack.length_px * zoom >= MIN_LENGTH_PX:
-                found[width_px].append(is_found(light, crack, zoom, finder))
+                found[width_px].append(is_found(photo.rgb, crack, zoom, finder))
     for width_px, outcomes in found.items():
         print(f"{width_px:4} px wide: {sum(outcomes)} of {len(outcomes)} found")
 

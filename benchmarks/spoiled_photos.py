@@ -39,6 +39,13 @@ def as_jpeg(rgb: np.ndarray) -> np.ndarray:
     return simplejpeg.decode_jpeg(simplejpeg.encode_jpeg(rgb, quality=90))
 
 
+def from_afar(rgb: np.ndarray, zoom: float, blur_px: float) -> np.ndarray:
+    """Shrunk and blurred in linear light, as a lens does it, and then saved by a camera."""
+    light = cv2.LUT(rgb, np.linspace(0, 1, 256, dtype=np.float32) ** 2.2)
+    far = defocused(cv2.resize(light, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), blur_px)
+    return as_jpeg(grainy(255 * far ** (1 / 2.2), 2))
+
+
 SPOILERS: dict[str, Spoiler] = {
     "3% brightness": lambda rgb: exposed(rgb, 0.03),
     "3% in linear light": lambda rgb: exposed(rgb, 0.03, 2.2),

@@ -17,6 +17,7 @@ _SAMPLES = np.arange(2 * _MIDDLE + 1, dtype=np.float32)
 _SURFACE = _MIDDLE + np.array([[-1], [1]]) * np.arange(_INNER + 2, _MIDDLE + 1, 2)
 _AVERAGED_PX = 1.3  # three profiles this far apart along the crack
 _SHELF_PX = 1.5
+_GAMMA = np.float32(2.2)
 _CHUNK_POINTS = 2048
 _REGION_PX = 1 << 14  # cv2.remap takes no image with a side of 2**15 or more
 _MAX_RADIUS_PX = _REGION_PX / 4
@@ -30,6 +31,7 @@ class Profiles(NamedTuple):
     depth: Floats  # of the floor below the darker side; 0 where the two edges were not found
     floor: Floats
     blur_px: Floats  # the σ of a Gaussian that would make a step as steep as the edges
+    darkness_px: Floats  # the width of a black line that would take as much light, however blurred
     surface: Floats  # (N, 10): the outer samples
 
 
@@ -38,7 +40,7 @@ def read_profiles(
 ) -> Profiles:
     """Look for a dark line within `radius_px` of each point."""
     step_px = np.minimum(radius_px, _MAX_RADIUS_PX) / _INNER
-    profiles = Profiles._make([*np.zeros((5, len(xy))), np.zeros((len(xy), _SURFACE.size), np.float32)])
+    profiles = Profiles._make([*np.zeros((6, len(xy))), np.zeros((len(xy), _SURFACE.size), np.float32)])
     region_of = xy.real // _REGION_PX + 1j * (xy.imag // _REGION_PX)
     for region in np.unique(region_of) if max(rgb.shape) > _REGION_PX else [None]:
         points = np.arange(len(xy)) if region is None else np.flatnonzero(region_of == region)
@@ -99,8 +101,17 @@ def _analyse(grey: Floats, step_px: Floats) -> Profiles:
         depth=np.maximum(surface.min(axis=0) - floor, 0) * found,
         floor=floor,
         blur_px=1 / (np.sqrt(2 * np.pi) * np.maximum(steepness, 1e-3)),
+        darkness_px=_darkness(grey, darkest, surface) * step_px,
         surface=outer.reshape(len(grey), -1),
     )
+
+
+def _darkness(grey: Floats, darkest: Indices, surface: Floats) -> Floats:
+    """The missing share of each side's light, summed over the inner samples."""
+    inner = slice(_MIDDLE - _INNER, _MIDDLE + _INNER + 1)
+    left, right = np.maximum(surface, 1)[:, :, None]
+    share = grey[:, inner] / np.where(darkest[:, None] <= _SAMPLES[inner], right, left)
+    return np.asarray((1 - share**_GAMMA).sum(axis=1))
 
 
 def _stop_at_ridges(grey: Floats, darkest: Indices, surface: Floats, floor: Floats) -> None:

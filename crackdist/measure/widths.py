@@ -49,6 +49,7 @@ class Widths:
     read_xy: Points
     blur_px: Floats
     contrast: Floats  # from 0 to 1, for a black crack
+    darkness_px: Floats  # at every point, read or not; too noisy to use unaveraged
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,7 @@ def measure_widths(rgb: NDArray[np.uint8], valid: Flags | None, skeleton: Skelet
         read_xy=photo.lines.xy + photo.normal * photo.profiles.centre_px,
         blur_px=blur_px,
         contrast=contrast,
+        darkness_px=photo.profiles.darkness_px,
     )
 
 
