@@ -97,8 +97,9 @@ def test_a_supplied_centre_line_on_a_light_crack_bounds_nothing():
     rgb[30:50, 20:280], mask[40, 20:280] = 220, True  # 2 mm wide, and filled with lime
     (traced,) = measure_cracks(rgb, mask, MeasureSettings()).cracks
     assert grade(traced, MM_PER_PX, DEFAULT_SCHEME).name == "undetermined"
-    assert grade_photo([traced, crack(0.5)], MM_PER_PX, DEFAULT_SCHEME).name == "undetermined"
-    assert grade_photo([traced, crack(2)], MM_PER_PX, DEFAULT_SCHEME).name == "severe"
+    for width_mm, name in ((0.5, "undetermined"), (2, "severe")):
+        grades = [grade(each, MM_PER_PX, DEFAULT_SCHEME) for each in (traced, crack(width_mm))]
+        assert grade_photo(grades).name == name
 
 
 def test_without_a_scale_there_is_no_grade():
