@@ -17,7 +17,7 @@ class PointRendLossSettings(BaseModel, frozen=True, extra="forbid"):
     background_weight: float = Field(default=1.0, gt=0)  # λ: above 1, a false alarm costs more than a miss
     dice_weight: float = Field(default=0.5, ge=0)
     centre_line_weight: float = Field(default=0.1, ge=0)  # counts a hairline as much as a wide crack
-    alarm_weight: float = Field(default=0, ge=0)  # and a thin false line as much as a wide one
+    alarm_weight: float = Field(default=0, ge=0)  # counts false and missed lines by their length
     point_weight: float = Field(default=0.5, ge=0)
     points_per_crop: int = Field(default=1024, ge=1)
     # PointRend draws 3 candidates a point, but cracks fill so little of a crop that few would touch one.
@@ -52,13 +52,14 @@ class PointRendLoss(nn.Module):
             missed_line=(1 - probability) * centre_line,
             line=centre_line,
             alarms=alarms,
+            misses=F.softplus(-logits) * centre_line / _ALARM_CELL_PX,
             sound_cells=sound_cells,
         )
         return {
             "map": sums["map_errors"] / (sums["map_pixels"] + 1),
             "dice": settings.dice_weight * (1 - (2 * sums["overlap"] + 100) / (sums["areas"] + 100)),
             "centre_line": settings.centre_line_weight * sums["missed_line"] / (sums["line"] + 1),
-            "alarms": settings.alarm_weight * sums["alarms"] / (sums["sound_cells"] + 1),
+            "alarms": settings.alarm_weight * (sums["alarms"] + sums["misses"]) / (sums["sound_cells"] + 1),
             "points": settings.point_weight * sums["point_errors"] / (sums["points"] + 1),
         }
 
