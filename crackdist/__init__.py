@@ -7,6 +7,7 @@ from crackdist.errors import CrackdistError, InputError
 from crackdist.install import has_train_extra, require_train_extra
 
 if TYPE_CHECKING:
+    from crackdist.api.compare import compare
     from crackdist.api.data import data
     from crackdist.api.demo import demo
     from crackdist.api.export_model import export_model
@@ -23,6 +24,7 @@ __version__ = "0.1.0"
 __all__ = [
     "CrackdistError",
     "InputError",
+    "compare",
     "data",
     "demo",
     "evaluate",
@@ -39,6 +41,7 @@ __all__ = [
 # Loaded on first use, so that inspecting never pays for importing torch.
 _HOME_OF = {
     "data": "api.data",
+    "compare": "api.compare",
     "demo": "api.demo",
     "evaluate": "evaluation.scoring",
     "export": "api.results",

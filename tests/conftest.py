@@ -43,6 +43,7 @@ SLOW_PLACES = [
     "training",
     "execution",
     "survey",
+    "defects",
     "models",
     "tuning",
     "evaluation",

@@ -33,6 +33,7 @@ def inspect(
     crack_value: str | int | tuple[int, int, int] | None = None,
     save_masks: bool | None = None,
     report: bool | None = None,
+    merge: bool | None = None,
     forget: Sequence[str] = (),
     retry_failed: bool = False,
     source_moved: bool = False,
@@ -45,7 +46,7 @@ def inspect(
 ) -> "Summary":  # noqa: UP037, or `inspect.signature` would fail on the name
     """Inspect the photos that `out` does not yet have up-to-date rows for, and return its summary.
 
-    `out` remembers the arguments from `model` to `report`: None keeps what the last run used, and
+    `out` remembers the arguments from `model` to `merge`: None keeps what the last run used, and
     `forget` names those to set back to their defaults. A photo that cannot be inspected becomes a
     `failed` row. Raises InputError for unusable input, and CrackdistError if the job itself fails.
     """
@@ -67,10 +68,11 @@ def inspect(
         "crack_value": crack_value,
         "save_masks": save_masks,
         "report": report,
+        "merge": merge,
     }
     # The isolated process loads its libraries while this process loads its own, on another core.
     with contextlib.closing(IsolatedProcess()) as first_process:
-        from crackdist.api.engines import open_engine
+        from crackdist.api.engines import open_engine, spread
         from crackdist.report.page import write_page
         from crackdist.survey.driver import Request, run_survey
         from crackdist.survey.failure import failure_recorded
@@ -85,6 +87,7 @@ def inspect(
             prune=prune,
             folders_gone=[folder_gone] if isinstance(folder_gone, str) else folder_gone,
             open_engine=lambda batches: open_engine(batches, workers, device, address, first_process),
+            spread=lambda function, items: spread(function, items, address),
             write_report=write_page,
             progress=progress,
             clock_start=clock_start,

@@ -13,10 +13,10 @@ _FILES_NAMED = 3
 def export(
     result_dir: ResultFolder,
     format: Annotated[
-        str, typer.Option(metavar="csv|geojson|dxf", help="For spreadsheets, GIS or CAD.")
+        str, typer.Option(metavar="csv|xlsx|geojson|dxf", help="For spreadsheets, GIS or CAD.")
     ] = "csv",
 ) -> None:
-    """Write the results to DIR/export as CSV, GeoJSON or DXF."""
+    """Write the results to DIR/export as CSV, a workbook, GeoJSON or DXF."""
     from crackdist.api.results import export
 
     files, notes = export(result_dir, format)

@@ -60,6 +60,9 @@ def inspect(
     max_gap_px: Annotated[float | None, _option(_CRACKS, "The longest gap bridged along one crack.")] = None,
     save_masks: Annotated[bool | None, _option(_OUTPUT, "Write masks/<path>.png. Off at first.")] = None,
     report: Annotated[bool | None, _option(_OUTPUT, "Write report/index.html. On at first.")] = None,
+    merge: Annotated[
+        bool | None, _option(_OUTPUT, "Count a crack once, however many photos show it. On at first.")
+    ] = None,
     forget: Annotated[
         list[str] | None,
         _option(_RUN, "Drop a remembered option, such as mm-per-px, or all. Repeatable.", metavar="OPTION"),

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from crackdist.cli.compare import compare
 from crackdist.cli.data import data
 from crackdist.cli.demo import demo
 from crackdist.cli.evaluate import evaluate
@@ -38,6 +39,7 @@ app.command()(review)
 app.command()(report)
 app.command()(export)
 app.command()(data)
+app.command()(compare)
 app.command()(train)
 app.command()(tune)
 app.command()(evaluate)

@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 from crackdist.execution.job import Answer, Job, Task
 from crackdist.imaging.decode import decode_photo, read_size_wh
 from crackdist.masks.files import decode_mask, encode_mask
+from crackdist.matching.features import take_features
 from crackdist.pipeline.photo import Finder, find_cracks
 from crackdist.pipeline.quality import image_fault
 from crackdist.scale.sources import read_scale_facts
 from crackdist.segment.loading import open_segmenter
+from crackdist.store.features import FeatureFiles
 from crackdist.store.maps import decode_map, encode_map
 from crackdist.store.pictures import draw_pictures
 from crackdist.store.rows import SOUND_QUALITY, measured_columns
@@ -68,6 +70,8 @@ class Inspector:
         )
         if settings.save_masks:
             answer.columns["mask_png"] = encode_mask(measurement.mask)
+        if settings.merge:
+            answer.features = FeatureFiles.of(take_features(photo))
         if settings.report:
             answer.pictures = draw_pictures(photo.rgb, measurement)
         return answer

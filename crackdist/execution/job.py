@@ -6,6 +6,7 @@ from datetime import datetime
 
 from crackdist.segment.loading import PreparedModel
 from crackdist.storage import FileInfo, Location
+from crackdist.store.features import FeatureFiles
 from crackdist.store.schemas import Row
 from crackdist.store.settings import Settings
 
@@ -56,6 +57,7 @@ class Answer:
     columns: Row
     pictures: bytes | None = None
     new_map: bytes | None = None
+    features: FeatureFiles | None = None
 
 
 def make_batches(tasks: list[Task]) -> list[Batch]:

@@ -136,6 +136,8 @@ class Worker:
     def _finish(self, task: Task, files: _Files, answer: Answer) -> Row:
         if answer.new_map:
             (self._job.result / MAPS_FOLDER / files.map_name).write_bytes(answer.new_map)
+        if answer.features:
+            answer.features.write(self._job.result, files.hashes["file_hash"])
         return {
             **answer.columns,
             **files.hashes,

@@ -1,4 +1,4 @@
-"""The tables of photos, cracks and doubtful pieces as CSV that a spreadsheet opens safely."""
+"""The tables of photos, defects, cracks and doubtful pieces as CSV that a spreadsheet opens safely."""
 
 import codecs
 
@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from crackdist.defects.publishing import read_defects
 from crackdist.exports.outcome import Export
 from crackdist.storage import Location
 from crackdist.store.results import read_table
@@ -20,10 +21,14 @@ def write(result: Location, folder: Location) -> Export:
     pieces = {"cracks": read_table(result, "cracks")}
     if pc.sum(photos["doubtful_count"]).as_py():
         pieces["doubtful"] = read_table(result, "doubtful")
-    else:
-        (folder / "doubtful.csv").remove()
     tables = {"photos": photos_for_readers(photos, pieces["cracks"])}
     tables |= {name: with_presence(with_upper_bounds(rows), photos) for name, rows in pieces.items()}
+    defects, sightings = read_defects(result)
+    if len(defects) < len(sightings):
+        tables["defects"] = with_presence(with_upper_bounds(defects), photos)
+        tables["sightings"] = sightings.select(["path", "crack_id", "defect_id", "is_best", "counted_share"])
+    for name in {"doubtful", "defects", "sightings"} - tables.keys():
+        (folder / f"{name}.csv").remove()
     files = [folder / f"{name}.csv" for name in tables]
     for file, table in zip(files, tables.values(), strict=True):
         file.write_bytes(_as_csv(table))

@@ -34,11 +34,7 @@ def notes_for(photos: list[Row], cracks: pa.Table, summary: Summary, scheme: Sev
         *_scale_notes(ok, summary, scheme),
         *_width_notes(cracks),
         *_picture_notes(ok),
-        Note(
-            False,
-            "Overlapping photos count a crack more than once.",
-            "Each photo is measured on its own, so counts and lengths are not totals for the structure.",
-        ),
+        _overlap_note(summary),
         Note(
             False,
             "Severity is advisory.",
@@ -89,6 +85,20 @@ def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str
             yield prefix + name, "yes" if value else "no"
         elif value is not None:
             yield prefix + name, ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _overlap_note(summary: Summary) -> Note:
+    if summary.settings.get("merge"):
+        return Note(
+            False,
+            "A crack counts once where its photos could be matched.",
+            "Views of a blank surface, or from very different angles, may not be, and then count it again.",
+        )
+    return Note(
+        False,
+        "Overlapping photos count a crack more than once.",
+        "The photos were not merged, so counts and lengths are not totals for the structure.",
+    )
 
 
 def _coverage_notes(failed_count: int, summary: Summary) -> Iterator[Note]:

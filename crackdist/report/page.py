@@ -1,15 +1,17 @@
 """report/index.html: one page that holds its styles, its code and a line for every photo."""
 
-from importlib.resources import files
-from string import Template
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from crackdist.defects.publishing import read_defects
+from crackdist.defects.schedule import element_rows
 from crackdist.pipeline.severity import SeverityScheme
+from crackdist.report.assembly import page_html
 from crackdist.report.details import DETAILS_FOLDER, write_details
 from crackdist.report.histogram import width_histograms
 from crackdist.report.notes import STATISTIC_NAMES, method_facts, notes_for, setting_facts
+from crackdist.report.surfaces import write_surfaces
 from crackdist.storage import Location, PathLike, in_threads
 from crackdist.store.pictures import stored_pictures
 from crackdist.store.results import PAGE_FILE, list_parts, read_part, read_table
@@ -19,10 +21,10 @@ from crackdist.store.scripts import as_json, key_of, remove_scripts, stored_scri
 from crackdist.store.summary import Summary
 from crackdist.store.views import finished_run, json_ready, with_widest_bounds
 
-_STYLES = ["page", "photo", "charts", "print"]
-# They share one scope, and run in this order.
+_STYLES = ["page", "photo", "charts", "surfaces", "print"]
 _SCRIPTS = [
     "dom",
+    "files",
     "data",
     "format",
     "table",
@@ -35,6 +37,8 @@ _SCRIPTS = [
     "histogram",
     "map",
     "summary",
+    "quantities",
+    "surfaces",
     "print",
     "main",
 ]
@@ -85,14 +89,18 @@ def write_page(result_dir: PathLike | Location) -> Page:
         )
         details_by_path = write_details(result, photos_by_part)
         cracks = _read_crack_widths(result, scheme)
-    photos = _photo_rows(pa.concat_tables([PHOTOS.empty_table(), *photos_by_part.values()]), cracks)
+        defects, sightings = read_defects(result)
+    stored_photos = pa.concat_tables([PHOTOS.empty_table(), *photos_by_part.values()])
+    photos = _photo_rows(stored_photos, cracks)
     reference = key_of(as_json(photos).encode())[:12]
     kept_pictures = stored_pictures(result)
     for photo in photos:
         photo["details"] = details_by_path.get(photo["path"])
         photo["pictures"] = photo["pictures"] if photo["pictures"] in kept_pictures else None
     data: dict[str, Any] = {"reference": reference, **_page_data(photos, cracks, summary, scheme)}
-    _write_if_changed(result / PAGE_FILE, _html(data))
+    data["elements"] = element_rows(stored_photos, defects)
+    data["surfaces"] = write_surfaces(result, stored_photos, defects, sightings)
+    _write_if_changed(result / PAGE_FILE, page_html("index.html", _STYLES, _SCRIPTS, data))
     details = result / DETAILS_FOLDER
     remove_scripts(details, stored_scripts(details).difference(details_by_path.values()))
     warnings = ["{headline} {detail}".format(**note) for note in data["notes"] if note["is_warning"]]
@@ -153,15 +161,3 @@ def _page_data(
             for name in [*_PHOTO_COLUMNS, "width_is_upper_bound", "grade", "details"]
         },
     }
-
-
-def _html(data: dict[str, Any]) -> bytes:
-    def asset(name: str) -> str:
-        return (files("crackdist.report") / "assets" / name).read_text("utf-8")
-
-    page = Template(asset("index.html")).substitute(
-        styles="\n".join(asset(f"{name}.css") for name in _STYLES),
-        scripts="\n".join(asset(f"{name}.js") for name in _SCRIPTS),
-        data=as_json(data),
-    )
-    return page.encode()

@@ -74,6 +74,11 @@ class Scale:
             raise NoScale(f"The slant is {slant_deg:.0f}°, over {_MAX_SLANT_DEG}°. Shoot more squarely.")
         return cls(float(np.sqrt(plane.pixel_sizes_mm(photo_centre_px(size_wh)).prod())), source, plane=plane)
 
+    @property
+    def surface(self) -> Plane | None:
+        """From pixels to millimetres, also where the photo is taken to be square-on."""
+        return self.plane or (Plane.square_on(self.mm_per_px) if self.mm_per_px else None)
+
     def coarsest_mm_per_px(self, size_wh: tuple[int, int]) -> float | None:
         """Anywhere in the photo, in any direction."""
         if not self.plane:

@@ -19,6 +19,7 @@ from crackdist.storage.spreadsheet import (
 
 _HEADINGS = {
     "path": PATH_HEADING,
+    "element": r"element(name|id)?",
     "mm_per_px": r"(scale|gsd)?(in)?mm(per)?(px|pixel)",
     "distance_m": r"distance(in)?(m|metres|meters)",
     "sensor_width_mm": r"sensorwidth(in)?mm",
@@ -39,7 +40,8 @@ _UNREAD_SCALE_HEADING = re.compile(
 class TableRow(NamedTuple):
     line: int
     written: str  # the path, as the table has it
-    settings: ScaleSettings
+    settings: ScaleSettings | None  # None where the row only names an element
+    element: str | None
 
 
 def read_rows(data: bytes, name: str) -> list[TableRow]:
@@ -51,11 +53,11 @@ def read_rows(data: bytes, name: str) -> list[TableRow]:
     found = []
     for line, cells in rows:
         try:
-            written, settings = _read_row(cells, columns)
+            written, settings, element = _read_row(cells, columns)
         except ValueError as error:
             raise refusal(name, line, str(error)) from None
-        if settings is not None:
-            found.append(TableRow(line, written, settings))
+        if settings or element:
+            found.append(TableRow(line, written, settings, element))
     if not found:
         raise InputError(f"Scale table {name} gives no photo a scale. Fill in its rows.")
     return found
@@ -76,24 +78,25 @@ def _read_headings(cells: list[str], title: str) -> Columns | None:
     return columns if set(columns) - {"path", None} else None
 
 
-def _read_row(cells: list[str], columns: Columns) -> tuple[str, ScaleSettings | None]:
+def _read_row(cells: list[str], columns: Columns) -> tuple[str, ScaleSettings | None, str | None]:
     stated = stated_cells(cells, columns)
     written = stated.pop("path", "")
     if (
         not stated or column_of(written, _HEADINGS) == "path"
     ):  # a remark, or the headings of a pasted second table
-        return written, None
+        return written, None, None
     if any(cells[len(columns) :]):
         raise ValueError("a comma splits a number or a name in two. Put it in quotes, or use a decimal point")
     if not written:
         raise ValueError("the photo's path is missing")
+    element = stated.pop("element", None)
     values = {c: _number(cell, c) if c in _UNITS else cell for c, cell in stated.items() if c in _HEADINGS}
     if (unread := stated.keys() - _HEADINGS) and not values.keys() & SOURCE_SETTINGS:
         raise ValueError(
             f"the column {min(unread)!r} is not in a known unit. Convert it and call it {' or '.join(_UNITS)}"
         )
     try:
-        return written, ScaleSettings.model_validate(values)
+        return written, ScaleSettings.model_validate(values) if values else None, element
     except ValidationError as error:
         problem = error.errors()[0]
         raise ValueError(f"{problem['loc'][0]} is {problem['input']}. {problem['msg']}") from None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from crackdist.scale.sources import ScaleSettings
-from crackdist.scale.table import TableRow, read_rows, refusal
+from crackdist.scale.table import read_rows, refusal
 from crackdist.storage.names import PathIndex, plain_path
 
 _OF_ONE_PHOTO = float("inf")
@@ -14,6 +14,7 @@ _OF_ONE_PHOTO = float("inf")
 @dataclass(frozen=True)
 class ScaleTable:
     by_photo: dict[str, ScaleSettings] = field(default_factory=dict)
+    elements: dict[str, str] = field(default_factory=dict)  # by photo
     unmatched_rows: list[str] = field(default_factory=list)  # the paths, as written, that name no photo
     never_matched: list[str] = field(default_factory=list)  # those of them that may be mistyped
     matches: dict[str, str | None] = field(default_factory=dict)  # the next run's `earlier`
@@ -33,9 +34,11 @@ def read_scale_table(
     """
     present, departed = PathIndex(photo_paths, root=source), PathIndex(departed_paths, root=source)
     table = ScaleTable()
-    rows_by_photo: dict[str, dict[float, TableRow]] = defaultdict(dict)
+    rows_by_photo: dict[str, dict[float, ScaleSettings]] = defaultdict(dict)
+    elements_by_photo: dict[str, dict[float, str]] = defaultdict(dict)
     for row in read_rows(data, name):
-        key = f"{row.written} {row.settings.model_dump_json(exclude_none=True)}"
+        stated = row.settings.model_dump_json(exclude_none=True) if row.settings else row.element
+        key = f"{row.written} {stated}"
         bound = earlier.get(key)
         named = [bound] if bound else present.named(row.written) or departed.named(row.written)
         group = present.covered_by(row.written) + departed.covered_by(row.written)
@@ -46,17 +49,20 @@ def read_scale_table(
             raise refusal(name, row.line, f"{row.written} may be {first} or {second}. Write the whole path")
         closeness = _OF_ONE_PHOTO if named else len(plain_path(row.written).strip(".").replace("*", ""))
         for path in named or group:
-            if rows_by_photo[path].setdefault(closeness, row).settings != row.settings:
+            if row.settings and rows_by_photo[path].setdefault(closeness, row.settings) != row.settings:
                 raise refusal(name, row.line, f"an earlier row gives {path} another scale. Keep one of them")
+            if row.element and elements_by_photo[path].setdefault(closeness, row.element) != row.element:
+                raise refusal(name, row.line, f"an earlier row gives {path} another element. Keep only one")
         if named or group or key in earlier:
             table.matches[key] = named[0] if named else None
-        else:
+        elif row.settings:
             table.never_matched.append(row.written)
         if not (named or group):
             table.unmatched_rows.append(row.written)
     for path, rows in rows_by_photo.items():
         settings = ScaleSettings()
         for closeness in sorted(rows):
-            settings = settings.with_row(rows[closeness].settings)
+            settings = settings.with_row(rows[closeness])
         table.by_photo[path] = settings
+    table.elements.update({path: names[max(names)] for path, names in elements_by_photo.items()})
     return table

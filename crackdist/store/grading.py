@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
@@ -22,14 +22,15 @@ from crackdist.pipeline.severity import (
 from crackdist.scale.sources import Scale, questioned
 from crackdist.store.decisions import DecisionLog
 from crackdist.store.fingerprints import fingerprint
+from crackdist.store.quantities import add_quantities
 from crackdist.store.reviewed import with_decisions
 from crackdist.store.rows import TOO_COARSE, is_poor
 from crackdist.store.schemas import JOURNAL, UNREVIEWED, Row
 
-GRADING_VERSION = 2  # raise it when the same pixel figures and scale would give other rows
+GRADING_VERSION = 3  # raise it when the same pixel figures and scale would give other rows
 _CRACK_FIGURES = ("length", "mean_width", "p95_width", "max_width", "area")
 _SCALE = TypeAdapter(Scale)
-_WITHOUT_LINES = pa.schema(field for field in JOURNAL if field.name not in ("branches", "mask_png"))
+_WITHOUT_LINES = pa.schema(each for each in JOURNAL if each.name not in ("branches", "mask_png"))
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,12 @@ class Grader:
     scale_of: Callable[[Row], Scale]  # of a photo's row
     scheme: SeverityScheme
     decisions: DecisionLog
+    lent: dict[str, Scale] = field(default_factory=dict)  # by content, for photos that have no scale
 
     def fingerprint(self, photo: Row) -> str:
-        scale, decided = self.scale_of(photo), self.decisions.photo_fingerprint(photo["file_hash"])
-        return fingerprint(
-            GRADING_VERSION, photo["measure_hash"], vars(scale), self.scheme.as_option, decided
-        )
+        scales = vars(self.scale_of(photo)), vars(self._scale(photo))
+        decided = self.decisions.photo_fingerprint(photo["file_hash"])
+        return fingerprint(GRADING_VERSION, photo["measure_hash"], scales, self.scheme.as_option, decided)
 
     def bookkeeping(self, photo: Row) -> Row:
         """With `chosen_scale`, decisions are applied without the options and the table that gave it."""
@@ -61,6 +62,10 @@ class Grader:
         return pa.table(columns, schema=JOURNAL)
 
     def _scale(self, photo: Row) -> Scale:
+        own = self.own_scale(photo)
+        return own if own.mm_per_px else self.lent.get(photo["file_hash"], own)
+
+    def own_scale(self, photo: Row) -> Scale:
         """What a person measured on this very photo comes before every other source."""
         decisions = (each.decision for each in reversed(self.decisions.of_photo(photo["file_hash"])))
         measured = (Scale(each.mm_per_px, "review") for each in decisions if each.kind == "scale")
@@ -79,6 +84,7 @@ class Grader:
             grades[piece["crack_id"]] = self._grade_piece(piece, stored, scale, quality)
             if piece["table"] != "rejected":
                 (doubtful if piece["table"] == "doubtful" else cracks).append(stored)
+        add_quantities(photo["cracks"], branches, scale.surface, self.scheme)
         by_table = ([grades[each.crack_id] for each in table] for table in (cracks, doubtful))
         severity = grade_photo(*by_table) if mm_per_px else None
         coarsest_mm = scale.coarsest_mm_per_px((photo["width_px"], photo["height_px"]))

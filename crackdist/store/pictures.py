@@ -3,6 +3,7 @@
 They hold the photo's pixels only. The page draws every line and mark over them, so each can be switched off.
 """
 
+import base64
 import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ import simplejpeg
 from numpy.typing import NDArray
 
 from crackdist.storage import Location
-from crackdist.store.scripts import as_script, as_text, key_of, remove_scripts, stored_scripts
+from crackdist.store.scripts import as_script, as_text, from_script, key_of, remove_scripts, stored_scripts
 
 if TYPE_CHECKING:
     from crackdist.measure.cracks import Crack, Measurement
@@ -39,6 +40,13 @@ def stored_pictures(result: Location) -> set[str]:
     return stored_scripts(result / PICTURES_FOLDER)
 
 
+def read_close_ups(result: Location, key: str | None) -> dict[int, bytes]:
+    """JPEG files by crack id. None if the pictures were never made, or were deleted."""
+    file = result / PICTURES_FOLDER / f"{key}.js"
+    close_ups = from_script(file.read_bytes())["close_ups"] if key and file.file_info() else {}
+    return {int(crack_id): base64.b64decode(each["jpeg"]) for crack_id, each in close_ups.items()}
+
+
 def remove_unused_pictures(result: Location, used_keys: Iterable[str | None]) -> None:
     """Only for the run that owns `result`: another's newest pictures have no published row yet."""
     remove_scripts(result / PICTURES_FOLDER, stored_pictures(result).difference(used_keys))
@@ -56,7 +64,7 @@ def _overview(rgb: NDArray[np.uint8]) -> dict[str, Any]:
         halved = cv2.resize(rgb[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
         rgb, reduction = np.asarray(halved, np.uint8), 2 * reduction
     return {
-        "jpeg": _jpeg_as_text(rgb, quality=70),
+        "jpeg": jpeg_as_text(rgb, quality=70),
         "box_xywh": [0, 0, rgb.shape[1] * reduction, rgb.shape[0] * reduction],
         "reduction": reduction,
     }
@@ -75,7 +83,7 @@ def _close_ups(rgb: NDArray[np.uint8], cracks: list[Crack]) -> dict[int, dict[st
         left, width = _span_around(crack.widest_xy_px[0], side_px, rgb.shape[1])
         top, height = _span_around(crack.widest_xy_px[1], side_px, rgb.shape[0])
         close_ups[crack_id] = {
-            "jpeg": _jpeg_as_text(rgb[top : top + height, left : left + width], quality=92),
+            "jpeg": jpeg_as_text(rgb[top : top + height, left : left + width], quality=92),
             "box_xywh": [left, top, width, height],
             "normal_deg": round(float(crack.widest_normal_deg), 1),
         }
@@ -88,5 +96,5 @@ def _span_around(centre_px: float, length_px: int, limit_px: int) -> tuple[int, 
     return min(max(round(float(centre_px)) - length_px // 2, 0), limit_px - length_px), length_px
 
 
-def _jpeg_as_text(rgb: NDArray[np.uint8], quality: int) -> str:
+def jpeg_as_text(rgb: NDArray[np.uint8], quality: int) -> str:
     return as_text(simplejpeg.encode_jpeg(np.ascontiguousarray(rgb), quality, colorsubsampling="420"))

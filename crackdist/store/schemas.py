@@ -10,16 +10,18 @@ UNREVIEWED = "unreviewed"
 type Row = dict[str, Any]
 
 
-def _declare(**columns: pa.DataType) -> pa.Schema:
+def declare(**columns: pa.DataType) -> pa.Schema:
     return pa.schema(columns.items(), metadata={"crackdist_format_version": str(FORMAT_VERSION)})
 
 
-PHOTOS = _declare(
+PHOTOS = declare(
     path=pa.string(),
     status=pa.string(),
     error=pa.string(),
     error_kind=pa.string(),
     in_source=pa.bool_(),
+    element=pa.string(),
+    surface_id=pa.string(),
     quality=pa.string(),
     camera=pa.string(),
     width_px=pa.int32(),
@@ -69,7 +71,7 @@ PHOTOS = _declare(
     image_quality=pa.string(),
 )
 
-CRACKS = _declare(
+CRACKS = declare(
     path=pa.string(),
     crack_id=pa.int32(),
     length_px=pa.float64(),
@@ -91,6 +93,12 @@ CRACKS = _declare(
     measured_share=pa.float64(),
     severity=pa.string(),
     severity_rank=pa.float64(),
+    length_low_mm=pa.float64(),
+    length_moderate_mm=pa.float64(),
+    length_severe_mm=pa.float64(),
+    length_undetermined_mm=pa.float64(),
+    affected_area_mm2=pa.float64(),
+    density_m_per_m2=pa.float64(),
     x_min_px=pa.float64(),
     y_min_px=pa.float64(),
     x_max_px=pa.float64(),
@@ -105,7 +113,7 @@ CRACKS = _declare(
     gauge_width_mm=pa.float64(),
 )
 
-BRANCHES = _declare(
+BRANCHES = declare(
     path=pa.string(),
     crack_id=pa.int32(),
     branch_id=pa.int32(),
@@ -115,6 +123,30 @@ BRANCHES = _declare(
     width_measured=pa.list_(pa.bool_()),
 )
 
+DEFECTS = declare(
+    defect_id=pa.int32(),
+    surface_id=pa.string(),
+    element=pa.string(),
+    view_count=pa.int32(),
+    missed_count=pa.int32(),
+    **{field.name: field.type for field in CRACKS},
+)
+
+COUNTED_COLUMNS = ("counted_low_mm", "counted_moderate_mm", "counted_severe_mm", "counted_undetermined_mm")
+SIGHTINGS = declare(
+    path=pa.string(),
+    crack_id=pa.int32(),
+    defect_id=pa.int32(),
+    is_best=pa.bool_(),
+    counted_share=pa.float64(),
+    **dict.fromkeys(COUNTED_COLUMNS, pa.float64()),
+    pixel_size=pa.float64(),
+    missed_by=pa.list_(pa.field("element", pa.string())),  # as Parquet names a list's items
+    merge_hash=pa.string(),
+)
+# Of the whole survey, so each is one file, which is written after the tables of the photos.
+MERGED_TABLES = {"sightings": SIGHTINGS, "defects": DEFECTS}
+
 # Each table of pieces, with the table of their centre lines.
 LINES_OF = {"cracks": "branches", "doubtful": "doubtful_branches", "rejected": "rejected_branches"}
 # In the order of publishing: a photo's row appears only after its cracks.
@@ -123,7 +155,7 @@ TABLES = {**dict.fromkeys(LINES_OF.values(), BRANCHES), **dict.fromkeys(LINES_OF
 # A crack of any of those tables, with the name of the one that it belongs in.
 PIECE = pa.struct([*CRACKS, ("table", pa.string())])
 # One row per photo, with everything that belongs to it.
-JOURNAL = _declare(
+JOURNAL = declare(
     **{field.name: field.type for field in PHOTOS},
     cracks=pa.list_(PIECE),
     branches=pa.list_(pa.struct(BRANCHES)),

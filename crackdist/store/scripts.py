@@ -23,6 +23,10 @@ def as_script(value: Any) -> bytes:
     return f"receiveData({as_json(value)});\n".encode()
 
 
+def from_script(script: bytes) -> Any:
+    return json.loads(script.removeprefix(b"receiveData(").removesuffix(b");\n"))
+
+
 def as_text(data: bytes) -> str:
     return base64.b64encode(data).decode()
 

@@ -32,6 +32,7 @@ class Settings(BaseModel, frozen=True):
     crack_value: str | None = None
     save_masks: bool = False
     report: bool = True
+    merge: bool = True
 
 
 OPTION_NAMES = (*_GROUP_OF, *(name for name in Settings.model_fields if name not in _GROUP_OF.values()))

@@ -55,6 +55,9 @@ class Counts(BaseModel):
     reviewed: int = 0  # of `cracks`: accepted or drawn
     rejected: int = 0
     wholly_reviewed: int = 0  # photos
+    defects: int = 0
+    surfaces: int = 0
+    with_borrowed_scale: int = 0
     photos_by_severity: dict[str, int] = {}
 
 
@@ -84,6 +87,7 @@ class Summary(BaseModel):
     settings: dict[str, Any]
     remembered: dict[str, Any] = {}  # options that this run left out and took from earlier ones
     counts: Counts = Counts()
+    length_by_severity_mm: dict[str, float] = {}  # of the defects that have a scale, stretch by stretch
     throughput: Throughput = Throughput()
     failures: list[Failure] = []
     to_retake: dict[str, str] = {}  # photos that could not show a crack, with their `quality`

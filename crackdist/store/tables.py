@@ -18,13 +18,14 @@ from crackdist.hashing import short_hash
 from crackdist.storage import UNKNOWN_VERSION, Location, in_threads, is_half_written
 from crackdist.store import journal
 from crackdist.store.entries import as_entries, flatten, nest, of_photos
+from crackdist.store.features import FEATURES_FOLDER
 from crackdist.store.maps import MAPS_FOLDER
 from crackdist.store.ownership import Owner
 from crackdist.store.painting import reviewed_mask
 from crackdist.store.pieces import pieces_of
 from crackdist.store.results import as_parquet, list_parts, part_name, part_number, read_parquet, read_part
 from crackdist.store.rows import CRASHED, PASSING
-from crackdist.store.schemas import JOURNAL, PHOTOS, TABLES, Row
+from crackdist.store.schemas import JOURNAL, MERGED_TABLES, PHOTOS, TABLES, Row
 from crackdist.store.stale_exports import EXPORT_FOLDER
 
 MASKS_FOLDER = "masks"
@@ -32,6 +33,8 @@ FOUND_MASKS_FOLDER = "masks_as_found"  # of photos whose mask a review changed, 
 HISTORY_FOLDER = "history"
 OWN_FOLDERS = (
     *TABLES,
+    *MERGED_TABLES,
+    FEATURES_FOLDER,
     MASKS_FOLDER,
     FOUND_MASKS_FOLDER,
     MAPS_FOLDER,

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise, starmap
 
 import numpy as np
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from crackdist.errors import CrackdistError
+from crackdist.pipeline.stretches import POINT_COLUMNS, CentreLines
 from crackdist.scale.plane import Plane
 from crackdist.storage import Location
 from crackdist.store.results import read_part, read_summary
@@ -42,20 +42,10 @@ _BOOKKEEPING_COLUMNS = frozenset(
 
 
 @dataclass
-class PhotoCracks:
+class PhotoCracks(CentreLines):
     """One photo's cracks, with the points of all their branches laid end to end."""
 
     cracks: pa.Table  # with the added columns `width_is_upper_bound` and `is_doubtful`
-    crack_id_of_branch: NDArray[np.int32]
-    branch_sizes: NDArray[np.int32]
-    x_px: NDArray[np.float32]
-    y_px: NDArray[np.float32]
-    width_px: NDArray[np.float32]
-    width_measured: NDArray[np.bool_]
-
-    @cached_property
-    def branch_starts(self) -> NDArray[np.int64]:
-        return np.cumsum(self.branch_sizes, dtype=np.int64) - self.branch_sizes
 
     def simplified_lines(self, tolerance_px: float = 0.2) -> Iterator[tuple[Row, list[NDArray[np.float64]]]]:
         """Each crack's row and its branches as (N, 2) x and y, without points that add nothing."""
@@ -104,18 +94,15 @@ def read_photo_cracks(result: Location, part: str, with_doubtful: bool = False) 
     crack_ids = branches["crack_id"].to_numpy()
     sizes = pc.list_value_length(branches["x_px"]).to_numpy()
     offsets = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
-    values = [
-        pc.list_flatten(branches[column]).to_numpy()
-        for column in ("x_px", "y_px", "width_px", "width_measured")
-    ]
+    values = {name: pc.list_flatten(branches[name]).to_numpy() for name in POINT_COLUMNS}
     cracks = with_upper_bounds(cracks)
     crack_rows = _rows_by_path(cracks)
     return {
         path: PhotoCracks(
-            cracks[crack_rows[path]],
             crack_ids[rows],
             sizes[rows],
-            *(column[offsets[rows.start] : offsets[rows.stop]] for column in values),
+            **{name: column[offsets[rows.start] : offsets[rows.stop]] for name, column in values.items()},
+            cracks=cracks[crack_rows[path]],
         )
         for path, rows in _rows_by_path(branches).items()
     }

@@ -15,6 +15,7 @@ from crackdist.store.stale_exports import mark_exports_stale, stale_exports
 from crackdist.store.state import STATE_FILE, require_state
 from crackdist.store.summary import Summary
 from crackdist.store.tables import Tables
+from crackdist.survey.merge import Merge
 from crackdist.survey.regrade import regrade
 from crackdist.survey.totals import add_table_totals
 from crackdist.survey.upgrade import upgrade_folder
@@ -70,15 +71,19 @@ def apply_to_tables(
 
         tables = Tables(result, owner)
         grader = Grader(chosen_scale, SeverityScheme.model_validate(summary.settings["severity"]), log)
+        merge = Merge(tables, owner, grader, summary.settings.get("merge", False))
+        merge.lend_scales()
         tables.publish(since, grader)
         decided = [
             path
             for path, photo in tables.index.items()
             if photo["decisions_hash"] != log.photo_fingerprint(photo["file_hash"])
+            or photo["scale_source"] in (None, "neighbour")  # a scale from review passes along links
         ]
         if regrade(tables, grader, state.latest_run, decided) or was_cut_short:
             mark_exports_stale(result)
         add_table_totals(summary, tables.index)
+        merge.publish(summary, lambda photo: photo["element"])
         summary.decisions_hash, summary.stale_exports = log.fingerprint, stale_exports(result)
         write_summary(is_done=True)
         if (result / PAGE_FILE).exists():

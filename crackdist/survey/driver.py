@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from crackdist.defects.linking import Spread
 from crackdist.errors import CrackdistError, InputError
 from crackdist.execution.engines import Engine
 from crackdist.execution.job import Batch, Job, Task, make_batches
@@ -15,6 +16,7 @@ from crackdist.segment.loading import prepare_model
 from crackdist.storage import UNKNOWN_VERSION, Location
 from crackdist.store.bindings import Bindings
 from crackdist.store.decisions import DecisionLog
+from crackdist.store.features import remove_unused_features
 from crackdist.store.grading import Grader
 from crackdist.store.maps import remove_unused_maps
 from crackdist.store.ownership import Owner
@@ -29,6 +31,7 @@ from crackdist.store.tables import MASKS_FOLDER, Published, Tables
 from crackdist.survey.contents import Contents
 from crackdist.survey.decided import own_after_review
 from crackdist.survey.discovery import Source, find_photos
+from crackdist.survey.merge import Merge
 from crackdist.survey.plan import describe_tasks, plan_work
 from crackdist.survey.presence import Departures, accept_gone, find_moves, moved_entries
 from crackdist.survey.progress import progress_display
@@ -55,6 +58,7 @@ class Request:
     prune: bool
     folders_gone: Sequence[str]
     open_engine: Callable[[list[Batch]], contextlib.AbstractContextManager[Engine]]
+    spread: Spread
     write_report: Callable[[Location], object]
     progress: bool
     clock_start: float
@@ -113,20 +117,24 @@ class _Run:
         self._write_summary()
         self._tables = tables = Tables(result, self._owner)
         rows_before = dict(tables.index)
+        self._merge = merge = Merge(tables, self._owner, self._grader, self._settings.merge)
+        merge.lend_scales()
         tables.publish(self._before.unfinished_since, self._grader)
 
         photos = Contents("file", self._source.root, self._source.photos, tables.index)
         moves = self._follow_moves(photos)
         published = self._find_and_measure(photos)
         pruned_count = self._settle_departures()
+        merge.lend_scales()
         regraded = regrade(tables, self._grader, run, tables.index)
         was_cut_short = self._before.latest_run != self._before.latest_finished_run
-        if was_cut_short or _as_exported(rows_before) != _as_exported(tables.index):
-            mark_exports_stale(result)
 
         add_totals(
             self._summary, self._source, rows_before, tables.index, published, self._before.unfinished_since
         )
+        merge.publish(self._summary, self._scales.element)
+        if was_cut_short or _as_exported(rows_before) != _as_exported(tables.index):
+            mark_exports_stale(result)
         counts = self._summary.counts
         counts.regraded, counts.moved, counts.pruned = len(regraded), len(moves), pruned_count
         self._write_summary(tables_agree=True, stale_exports=stale_exports(result))
@@ -178,6 +186,7 @@ class _Run:
             camera: each.model_dump(exclude_none=True)
             for camera, each in self._bindings.camera_scales.items()
         }
+        self._merge.link(source, self._state.latest_run, self._request.spread)
         published = tables.publish(self._state.latest_run, self._grader)
         if missing := [task.path for task in plan.tasks if task.path not in published.paths]:
             raise CrackdistError(f"{len(missing)} photos got no row, such as {missing[0]}. Run again.")
@@ -205,6 +214,7 @@ class _Run:
         self._tables.remove_half_written_files()
         self._owner.confirm()
         remove_unused_maps(self._result, self._tables.index.values())
+        remove_unused_features(self._result, (row["file_hash"] for row in self._tables.index.values()))
         remove_unused_pictures(self._result, self._tables.pictures_in_use())
 
     def _inspect(self, tasks: list[Task]) -> dict[str, str]:

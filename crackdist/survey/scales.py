@@ -89,6 +89,11 @@ class Scales:
             return replace(scale, note=f"{scale.note or ''} {note}".strip())
         return scale
 
+    def element(self, photo: Row) -> str | None:
+        """As the scale table names it."""
+        path, named = photo["path"], self._table.elements
+        return named.get(path) or named.get(self._bindings.former_paths.get(path, path))
+
     def marker_search(self, path: str, photo: Row | None) -> str | None:
         """Of a photo that is about to be read, and may turn out to be of any camera."""
         likeliest = (

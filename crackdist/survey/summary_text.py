@@ -61,14 +61,26 @@ def _this_run(summary: Summary) -> Iterator[str]:
 
 def _the_tables(summary: Summary) -> Iterator[str]:
     counts = summary.counts
-    yield f"{counted(counts.cracks, 'crack')} in {counts.with_cracks:,} of {counted(counts.ok, 'photo')}."
+    yield f"{counted(counts.defects, 'crack')} in {counts.with_cracks:,} of {counted(counts.ok, 'photo')}."
+    if counts.surfaces < counts.ok:
+        yield (
+            f"The photos overlap into {counted(counts.surfaces, 'surface')}. "
+            f"Each crack is counted once, from {counted(counts.cracks, 'sighting')} in all."
+        )
     if counts.reviewed or counts.rejected:
         yield f"Reviewed: {counts.reviewed:,} of those, and {counts.rejected:,} more rejected."
+    if lengths_mm := summary.length_by_severity_mm:
+        lengths = ", ".join(
+            f"{lengths_mm[name] / 1000:,.2f} m {name}" for name in reversed(GRADES) if name in lengths_mm
+        )
+        yield f"Length by severity: {lengths}."
     if counts.doubtful:
         yield f"{counted(counts.doubtful, 'doubtful piece')}, outside the totals, for a person to decide."
     if graded := counts.photos_by_severity:
         grades = ", ".join(f"{graded[name]:,} {name}" for name in reversed(GRADES) if name in graded)
         yield f"Photos by severity: {grades}."
+    if counts.with_borrowed_scale:
+        yield f"Took the scale of {counted(counts.with_borrowed_scale, 'photo')} from overlapping ones."
     if counts.without_scale:
         yield (
             f"No scale, so no millimetres or severity, for {counted(counts.without_scale, 'photo')}. "

@@ -71,7 +71,8 @@ def add_table_totals(summary: Summary, rows: dict[str, Row]) -> None:
     counts.rejected = sum(row["rejected_count"] for row in sound)
     counts.wholly_reviewed = sum(row["wholly_reviewed"] for row in sound)
     counts.photos_by_severity = dict(Counter(row["severity"] for row in sound if row["severity"]))
-    summary.scale_notes = dict(Counter(row["scale_note"] for row in sound if row["scale_note"]).most_common())
+    refusals = (row["scale_note"] for row in sound if row["scale_source"] != "neighbour")
+    summary.scale_notes = dict(Counter(filter(None, refusals)).most_common())
     poor = (row for row in sound if row["in_source"] and is_poor(row["quality"]))
     summary.to_retake = dict(sorted((row["path"], row["quality"]) for row in poor))
     summary.retake_advice = {cause: RETAKE_ADVICE[cause] for cause in sorted(set(summary.to_retake.values()))}

@@ -49,7 +49,7 @@ def test_a_whole_survey_has_no_warnings_but_states_the_limits(tmp_path, page_dat
     page = write_page(write_results(tmp_path, [Shot("a.jpg", [CRACK], 0.1)]))
     assert page.warnings == []
     notes = str(page_data(page.file)["notes"])
-    assert "count a crack more than once" in notes and "advisory" in notes and "For research only." in notes
+    assert "count it again" in notes and "advisory" in notes and "For research only." in notes
 
 
 def test_every_gap_in_a_survey_is_stated(tmp_path):

@@ -36,6 +36,15 @@ def test_spreadsheet_spellings_give_the_same_table(text, encoding):
     assert "east/DJI_1.JPG" not in table.by_photo
 
 
+def test_the_closest_row_names_the_element_with_or_without_a_scale():
+    table = read("path;Element;mm/px\n*;Deck;\neast/;=Pier 1;0,5\nmistyped.jpg;Pier 2;")
+    assert table.elements == dict.fromkeys(PHOTOS, "Deck") | {"east/DJI_1.JPG": "=Pier 1"}
+    assert table.by_photo == {"east/DJI_1.JPG": ScaleSettings(mm_per_px=0.5)}
+    assert (table.unmatched_rows, table.never_matched) == (["mistyped.jpg"], [])
+    with pytest.raises(InputError, match=r"line 3: an earlier row gives a\.jpg another element"):
+        read("path,element\na.jpg,Deck\na.jpg,Pier")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 @pytest.mark.parametrize("name", ["ÅÄÖ_1.jpg", "n°1–é.jpg", "Größe.jpg"])
 def test_a_short_table_with_many_accents(name, encoding):

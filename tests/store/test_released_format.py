@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import crackdist
-from crackdist.store.schemas import TABLES
+from crackdist.store.schemas import MERGED_TABLES, TABLES
 from crackdist.store.summary import Counts, Summary, Throughput
 from crackdist.survey import stages
 from tests.support.surveys import contents, photo_rows
@@ -69,6 +69,6 @@ def test_the_first_releases_results_are_reported_and_exported_as_they_stand(tmp_
 
 def test_the_docs_describe_every_column_and_field():
     described = set(re.findall(r"`(\w+)`", (Path(__file__).parents[2] / "docs/results.md").read_text()))
-    names = {name for schema in TABLES.values() for name in schema.names}
+    names = {name for schema in (TABLES | MERGED_TABLES).values() for name in schema.names}
     names |= {name for model in (Summary, Counts, Throughput) for name in model.model_fields}
     assert names - described == set()

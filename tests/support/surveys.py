@@ -14,8 +14,8 @@ from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.storage import Location
 from crackdist.store.maps import MAPS_FOLDER, map_name
 from crackdist.store.pictures import stored_pictures
-from crackdist.store.results import read_parquet, read_summary, read_table
-from crackdist.store.schemas import TABLES
+from crackdist.store.results import part_name, read_parquet, read_summary, read_table
+from crackdist.store.schemas import MERGED_TABLES, TABLES
 
 FAULTS = Path(__file__).parent / "faults"
 
@@ -44,6 +44,7 @@ def contents(result):
     result = Location.parse(result)
     summary = read_summary(result)
     tables = {name: read_table(result, name).sort_by("path").to_pylist() for name in TABLES}
+    tables |= {name: read_parquet(result / name / part_name(0)).to_pylist() for name in MERGED_TABLES}
     photos = {row["path"]: row for row in tables["photos"]}
     cracks = {(row["path"], row["crack_id"]): row["branch_count"] for row in tables["cracks"]}
     assert len(photos) == len(tables["photos"]) and len(cracks) == len(tables["cracks"])
@@ -53,6 +54,10 @@ def contents(result):
     assert [(row["path"], row["crack_id"], row["branch_id"]) for row in tables["branches"]] == [
         (*crack, n + 1) for crack, count in cracks.items() for n in range(count)
     ]
+    assert [(row["path"], row["crack_id"]) for row in tables["sightings"]] == list(cracks)
+    assert {row["defect_id"] for row in tables["sightings"]} == {
+        row["defect_id"] for row in tables["defects"]
+    }
     history = [
         result / "history/photos" / file.relative_path for file in (result / "history/photos").list_files()
     ]

@@ -12,10 +12,13 @@ const list = new PhotoList({
   },
 });
 
-const map = new PositionMap((photo) => {
+function openPhoto(photo) {
   list.table.select(photo);
   byId("photos").scrollIntoView();
-});
+}
+
+const map = new PositionMap(openPhoto);
+new SurfacePane(openPhoto);
 
 const printout = new Printout(list, map);
 
@@ -35,6 +38,7 @@ function rememberInAddress(photo) {
 addEventListener("hashchange", () => photoInAddress() && list.table.select(photoInAddress()));
 
 showSummary();
+showQuantities();
 showHistograms();
 list.table.select(photoInAddress() ?? photos[0] ?? null);
 printout.prepareSoon();

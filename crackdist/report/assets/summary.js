@@ -43,7 +43,7 @@ function showFindings() {
   const figures = [
     ["Photos inspected", whole(ok.length)],
     ["With cracks", whole(cracked.length)],
-    ["Cracks", whole(cracked.reduce((sum, photo) => sum + photo.crack_count, 0))],
+    ["Cracks", whole(survey.elements.reduce((sum, element) => sum + element.defect_count, 0))],
     widestFact(cracked),
   ];
   byId("key-figures").append(...factItems(figures));
