@@ -21,7 +21,7 @@ from crackdist.store.schemas import Row
 # Like `map`, on this machine's cores or a cluster's.
 Spread = Callable[[Callable, Sequence], Iterable]
 
-_PAIRS_PER_TASK = 16
+_PAIRS_PER_TASK = 8
 MOST_PIXELS = 200_000_000  # a larger raster is a mosaic, whose overlaps are merged already
 
 

@@ -4,12 +4,16 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 import crackdist
 from benchmarks.overlapping import cut_view, write_grid, write_view
 from crackdist.defects import linking, publishing
+from crackdist.storage import Location
+from crackdist.store.decisions import Decision, DecisionLog
 from crackdist.store.schemas import CRACKS
 from crackdist.survey.summary_text import summary_text
+from tests.support.reviews import decide
 from tests.support.surveys import contents
 from tests.support.walls import course, cracked_wall, length_px
 
@@ -84,6 +88,39 @@ def test_a_severe_stretch_that_only_a_far_view_shows_is_not_lost(tmp_path):
     (defect,) = inspect(tmp_path, scale_table=tmp_path / "scales.csv")[3].itertuples()
     assert (defect.severity, defect.path, defect.view_count) == ("severe", "far.jpg", 2)
     assert defect.length_severe_mm == pytest.approx(0.1 * length_px(LONG[-50:]), rel=0.15)
+
+
+def test_the_report_sums_by_element_and_shows_a_cracks_views_side_by_side(tmp_path, wall, browser):
+    bgr, mask = wall
+    write_view(tmp_path, "<i>pier/a", bgr[:, :600], mask[:, :600])
+    write_view(tmp_path, "<i>pier/b", bgr[:, 300:], np.where(np.arange(600)[:, None] < 350, mask, 0)[:, 300:])
+    defects = inspect(tmp_path, mm_per_px=0.1)[3]
+    page, errors = browser.new_page(), []
+    page.on("pageerror", errors.append)
+    page.goto((tmp_path / "out/report/index.html").as_uri())
+    row = page.locator("#quantity-table tbody td").all_text_contents()
+    assert row[:4] == ["<i>pier", "2", "3", f"{defects.length_mm.sum() / 1000:.2f}"]
+    page.locator("#surfaces").scroll_into_view_if_needed()
+    expect(page.locator("#views figure")).to_have_count(2)
+    one, other = (each.bounding_box() for each in page.locator("#layout image").all())
+    assert abs(one["x"] - other["x"]) == pytest.approx(one["width"] / 2, abs=2)
+    page.locator("#defect-table tbody tr", has=page.locator("td:first-child", has_text="3")).click()
+    expect(page.locator("#views .message")).to_contain_text(
+        "No crack was found at this place in <i>pier/b.jpg"
+    )
+    assert not errors
+
+
+def test_a_rejection_and_a_reviewers_scale_reach_the_defects(tmp_path, wall):
+    write_view(tmp_path, "a", *(each[:, :600] for each in wall))
+    write_view(tmp_path, "b", *(each[:, 300:] for each in wall))
+    photos = inspect(tmp_path)[1]
+    scale = Decision(kind="scale", file_hash=photos.file_hash[0], path="a.jpg", mm_per_px=0.2)
+    DecisionLog(Location.parse(tmp_path / "out")).add("Site engineer", [scale])
+    summary = decide(tmp_path / "out", tmp_path, "a.jpg,3,rejected", "b.jpg,3,rejected")
+    defects = pd.read_parquet(tmp_path / "out/defects")
+    assert (summary.counts.defects, summary.counts.with_borrowed_scale) == (2, 1)
+    assert defects.length_mm.max() == pytest.approx(0.2 * length_px(LONG), rel=0.04)
 
 
 def test_merging_follows_new_photos_copies_and_the_option(tmp_path, wall, monkeypatch):

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 import crackdist
+from benchmarks.overlapping import write_grid
 from crackdist.execution.job import Task, make_batches
 from crackdist.runtime.inspection import RayEngine, size_pool
 from crackdist.storage import FileInfo, Location
@@ -16,6 +17,7 @@ from crackdist.store.results import read_summary
 from tests.support.ray_cluster import kill_tree, local_cluster
 from tests.support.s3 import wait_until
 from tests.support.surveys import contents, make_survey, start_command
+from tests.support.walls import course, cracked_wall
 
 
 def listening_addresses(pid):
@@ -136,3 +138,17 @@ def test_what_would_hang_or_be_lost_is_refused(tmp_path):
         crackdist.inspect(photos, job_copy.uri)
     with pytest.raises(crackdist.InputError, match="ray job submit"):
         crackdist.inspect(photos, tmp_path / "out", address="http://127.0.0.1:8265")
+
+
+def test_a_cluster_matches_photos_as_one_machine_does(tmp_path):
+    write_grid(tmp_path, "", *cracked_wall(0, (700, 500), [(course((30, 100), (670, 400)), 5)]), 0.6, 5)
+    options = {"use_masks": tmp_path / "masks", "mm_per_px": 0.1, "report": False}
+    for name, merge in ("here", True), ("ray", False):
+        crackdist.inspect(tmp_path / "photos", tmp_path / name, merge=merge, **options)
+    with local_cluster() as cluster:
+        job = cluster.run_job(
+            "jobs/inspect_survey.py", tmp_path / "photos", "--out", tmp_path / "ray", "--merge"
+        )
+        ran_tasks = any(":task_name:_call" in log.read_text() for log in cluster.home.rglob("worker-*.out"))
+    assert job.returncode == 0 and "1 crack in" in job.stdout and ran_tasks, job.stdout
+    assert contents(tmp_path / "ray")["defects"] == contents(tmp_path / "here")["defects"]
