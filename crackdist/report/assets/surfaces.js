@@ -81,7 +81,7 @@ class SurfacePane {
       const corners = [0, width, width, 0].map((x, index) => placed(path, x, index < 2 ? 0 : height));
       const image = jpeg && pictureImage({ jpeg, box_xywh: [0, 0, width, height] });
       image?.setAttribute("transform", matrices.get(path));
-      return { path, corners, image, area: boxAround(corners).slice(2).reduce((a, b) => a * b) };
+      return { path, corners, image, area: extentOf(corners).slice(2).reduce((a, b) => a * b) };
     });
     frames.sort((a, b) => b.area - a.area); // close views lie on top
     this.outlines = new Map(
@@ -101,7 +101,7 @@ class SurfacePane {
       ...this.marks.map(({ dot }) => dot).reverse(),
     );
     if (frames.length) {
-      const box = boxAround(frames.flatMap(({ corners }) => corners));
+      const box = extentOf(frames.flatMap(({ corners }) => corners));
       this.zoom.cover(box, Math.sqrt(frames.at(-1).area) / 3);
     }
   }
@@ -137,7 +137,7 @@ class SurfacePane {
     const ids = seenIn.get(photo.path).map((each) => each.crack_id);
     const cracks = view.cracks.filter((crack) => ids.includes(crack.crack_id));
     const [left, top, width, height] = cracks.length
-      ? boxAround(cracks.flatMap((crack) => crack.branches.flat()))
+      ? extentOf(cracks.flatMap((crack) => crack.branches.flat()))
       : photoBox(photo);
     const side = 1.15 * Math.max(width, height, 160);
     const viewBox = [left + (width - side) / 2, top + (height - side) / 2, side, side].join(" ");
@@ -159,7 +159,7 @@ class SurfacePane {
   }
 }
 
-function boxAround(points) {
+function extentOf(points) {
   const [xs, ys] = ["x", "y"].map((axis) => points.map((point) => point[axis]));
   const [left, top] = [xs, ys].map((values) => values.reduce((a, b) => Math.min(a, b)));
   const [right, bottom] = [xs, ys].map((values) => values.reduce((a, b) => Math.max(a, b)));
