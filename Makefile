@@ -13,7 +13,8 @@ test: .venv/.installed-dev browser
 test-quick: .venv/.installed-dev
 	$(PYTEST) -m "not slow"
 
-lint: .venv/.installed-dev
+lint: .venv/.installed-dev node_modules
+	npm run --silent lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -23,6 +24,10 @@ benchmark: .venv/.installed-benchmarks
 
 gpu-check: .venv/.installed-benchmarks
 	$(BIN)/python -m benchmarks.gpu_checks $(PHOTOS)
+
+node_modules: package-lock.json
+	npm ci --silent
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -35,8 +40,8 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
 	touch $@
 
-# The report's tests drive Chromium. Only root can install it; for others those tests skip without it.
+# The pages' tests drive Chromium and Firefox. Only root can install them; for others those tests skip without.
 .PHONY: browser
 browser:
-	@command -v chromium >/dev/null || [ "$$(id -u)" != 0 ] || ! command -v apt-get >/dev/null \
-		|| (apt-get update -qq && apt-get install -y -qq chromium)
+	@(command -v chromium && command -v firefox-esr) >/dev/null || [ "$$(id -u)" != 0 ] || ! command -v apt-get >/dev/null \
+		|| (apt-get update -qq && apt-get install -y -qq chromium firefox-esr)

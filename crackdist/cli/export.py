@@ -13,10 +13,11 @@ _FILES_NAMED = 3
 def export(
     result_dir: ResultFolder,
     format: Annotated[
-        str, typer.Option(metavar="csv|xlsx|geojson|dxf", help="For spreadsheets, GIS or CAD.")
+        str,
+        typer.Option(metavar="csv|xlsx|geojson|dxf|labels", help="For spreadsheets, GIS, CAD or training."),
     ] = "csv",
 ) -> None:
-    """Write the results to DIR/export as CSV, a workbook, GeoJSON or DXF."""
+    """Write the results to DIR/export as CSV, a workbook, GeoJSON, DXF or training labels."""
     from crackdist.api.results import export
 
     files, notes = export(result_dir, format)

@@ -29,6 +29,12 @@ def defect_tables(photos: pa.Table, cracks: pa.Table, merged: pa.Table) -> tuple
     return in_current_format(_defects(cracks, sightings, defect_of, photo_of), DEFECTS), sightings
 
 
+def shared_sightings(sightings: pa.Table) -> pa.Table:
+    """Those of the defects that have several."""
+    ids = sightings["defect_id"].to_numpy()
+    return sightings.select(["path", "crack_id", "defect_id", "is_best"]).filter(np.bincount(ids)[ids] > 1)
+
+
 def _lone_sightings(cracks: pa.Table) -> pa.Table:
     columns = {
         "path": cracks["path"],

@@ -1,6 +1,6 @@
 """The cracks of one photo and their figures. Pixel (row r, column c) has its centre at x=c, y=r."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -82,6 +82,18 @@ class Crack:
     widest_normal_deg: float  # the direction across the crack there, counted as orientation_deg is
     doubtful: bool = False  # left to a person, and out of every total until then
     traits: tuple[float, ...] = ()  # what a judge reads; none for a mask that no model made
+
+    def shifted(self, right_px: int, down_px: int) -> Self:
+        """From a window's coordinates to its photo's."""
+        left, top, right, bottom = self.box_xyxy_px
+        return replace(
+            self,
+            branches=[
+                replace(each, x_px=each.x_px + right_px, y_px=each.y_px + down_px) for each in self.branches
+            ],
+            box_xyxy_px=(left + right_px, top + down_px, right + right_px, bottom + down_px),
+            widest_xy_px=(self.widest_xy_px[0] + right_px, self.widest_xy_px[1] + down_px),
+        )
 
 
 @dataclass

@@ -9,10 +9,13 @@ from crackdist.store.scripts import as_json
 
 
 def page_html(template: str, styles: Iterable[str], scripts: Iterable[str], data: dict[str, Any]) -> bytes:
-    """The scripts share one scope, and run in their order."""
+    """The scripts share one scope, and run in their order. A name is under the report's assets, or is
+    `package/name` for those of another package.
+    """
 
     def asset(name: str) -> str:
-        return (files("crackdist.report") / "assets" / name).read_text("utf-8")
+        package, _, file = name.rpartition("/")
+        return (files(f"crackdist.{package or 'report'}") / "assets" / file).read_text("utf-8")
 
     page = Template(asset(template)).substitute(
         styles="\n".join(asset(f"{name}.css") for name in styles),

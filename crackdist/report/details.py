@@ -50,6 +50,15 @@ _CRACK_COLUMNS = [
     "measured_share",
     "severity",
     "severity_rank",
+    "x_min_px",
+    "y_min_px",
+    "x_max_px",
+    "y_max_px",
+    "review",
+    "reviewed_by",
+    "reviewed_at",
+    "note",
+    "gauge_width_mm",
     "widest_x_px",
     "widest_y_px",
     "width_is_upper_bound",
@@ -88,24 +97,23 @@ def _write_files(result: Location, part: str, paths_by_key: dict[str, list[str]]
         row["path"]: plane_of(row) for row in photos.select(["path", "mm_per_px", "homography"]).to_pylist()
     }
     scripts = {
-        key: _script(paths, [by_path[path] for path in paths], planes) for key, paths in paths_by_key.items()
+        key: as_script(details_of(paths, [by_path[path] for path in paths], planes))
+        for key, paths in paths_by_key.items()
     }
     in_threads(lambda key: (result / DETAILS_FOLDER / f"{key}.js").write_bytes(scripts[key]), scripts)
 
 
-def _script(paths: list[str], photos: list[PhotoCracks], planes: dict[str, Plane]) -> bytes:
+def details_of(paths: list[str], photos: list[PhotoCracks], planes: dict[str, Plane]) -> dict[str, Any]:
     """`cracks` holds all the photos' rows in their order; assets/data.js takes it apart."""
     cracks = pa.concat_tables(photo.cracks for photo in photos).combine_chunks()
     figures = json_ready(cracks.select(_CRACK_COLUMNS))
-    return as_script(
-        {
-            "cracks": figures.to_pydict(),
-            "photos": [
-                {"path": path, "crack_count": len(photo.cracks), **_thinned_lines(photo, planes[path])}
-                for path, photo in zip(paths, photos, strict=True)
-            ],
-        }
-    )
+    return {
+        "cracks": figures.to_pydict(),
+        "photos": [
+            {"path": path, "crack_count": len(photo.cracks), **_thinned_lines(photo, planes[path])}
+            for path, photo in zip(paths, photos, strict=True)
+        ],
+    }
 
 
 def _thinned_lines(photo: PhotoCracks, plane: Plane) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,6 +18,20 @@ from crackdist.store.views import is_upper_bound
 from crackdist.wording import counted, some
 
 STATISTIC_NAMES = {"mean": "mean width", "p95": "95th-percentile width", "max": "maximum width"}
+_SETTING_WORDS = {
+    "mm_per_px": ("Given scale", "mm per pixel"),
+    "distance_m": ("Distance to the surface", "m"),
+    "sensor_width_mm": ("Sensor width", "mm"),
+    "marker_size_mm": ("Marker size", "mm"),
+    "marker_dictionary": ("Kind of marker", ""),
+    "scale_table": ("Scale table", ""),
+    "threshold": ("Model's threshold", ""),
+    "min_length_px": ("Shortest crack kept", "px"),
+    "min_doubtful_length_px": ("Shortest doubtful piece kept", "px"),
+    "max_gap_px": ("Longest gap bridged", "px"),
+    "use_masks": ("Supplied masks", ""),
+    "crack_value": ("Crack value in those masks", ""),
+}
 
 
 class Note(NamedTuple):
@@ -60,6 +74,7 @@ def method_facts(photos: list[Row], summary: Summary, scheme: SeverityScheme) ->
         ("Model's terms", _terms(summary)),
         ("Severity scheme", f"{scheme.name}, by {STATISTIC_NAMES[scheme.statistic]}: {_limits(scheme)}"),
         ("Scale from", _tally(Counter(photo["scale_source"] or "no scale" for photo in ok))),
+        ("Reviewed by", ", ".join(summary.reviewers)),
         ("Masks from", _tally(Counter(photo["mask_source"] for photo in ok))),
         ("Other files left out", _tally(summary.skipped_by_suffix, "file")),
         (
@@ -71,20 +86,16 @@ def method_facts(photos: list[Row], summary: Summary, scheme: SeverityScheme) ->
 
 
 def setting_facts(summary: Summary) -> list[tuple[str, str]]:
-    if not summary.cameras_differ:
-        return list(_flattened(summary.settings))
-    scales = [(camera, as_options(options)) for camera, options in summary.camera_scales.items()]
-    return [*_flattened(summary.settings | {"scale": None}), *scales]
-
-
-def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, value in settings.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
-        elif isinstance(value, bool):
-            yield prefix + name, "yes" if value else "no"
-        elif value is not None:
-            yield prefix + name, ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    """In words. The model and the scheme stand under the method."""
+    settings = summary.settings
+    values = settings | settings["measure"] | ({} if summary.cameras_differ else settings["scale"])
+    facts = [
+        (label, f"{value:g} {unit}" if unit else str(value))
+        for name, (label, unit) in _SETTING_WORDS.items()
+        if (value := values.get(name)) is not None
+    ]
+    cameras = summary.camera_scales.items() if summary.cameras_differ else ()
+    return [*facts, *((camera, as_options(options)) for camera, options in cameras)]
 
 
 def _overlap_note(summary: Summary) -> Note:

@@ -10,30 +10,27 @@ from crackdist.pipeline.severity import SeverityScheme
 from crackdist.report.assembly import page_html
 from crackdist.report.details import DETAILS_FOLDER, write_details
 from crackdist.report.histogram import width_histograms
-from crackdist.report.notes import STATISTIC_NAMES, method_facts, notes_for, setting_facts
+from crackdist.report.notes import method_facts, notes_for, setting_facts
 from crackdist.report.surfaces import write_surfaces
+from crackdist.report.viewer import PHOTO_COLUMNS, VIEWER_SCRIPTS, VIEWER_STYLES, photo_rows, survey_data
+from crackdist.report.worst import shared_defects, worst_cracks
 from crackdist.storage import Location, PathLike, in_threads
 from crackdist.store.pictures import stored_pictures
 from crackdist.store.results import PAGE_FILE, list_parts, read_part, read_table
-from crackdist.store.rows import RETAKE_ADVICE, cause_in_words, is_poor
 from crackdist.store.schemas import PHOTOS, Row
 from crackdist.store.scripts import as_json, key_of, remove_scripts, stored_scripts
 from crackdist.store.summary import Summary
-from crackdist.store.views import finished_run, json_ready, with_widest_bounds
+from crackdist.store.views import finished_run
 
-_STYLES = ["page", "photo", "charts", "surfaces", "print"]
+_STYLES = [*VIEWER_STYLES, "surfaces", "print"]
 _SCRIPTS = [
-    "dom",
+    *VIEWER_SCRIPTS,
     "files",
-    "data",
-    "format",
+    "survey",
     "table",
-    "zoom",
-    "overlay",
-    "plot",
-    "crack",
     "photo",
     "list",
+    "worst",
     "histogram",
     "map",
     "summary",
@@ -41,36 +38,6 @@ _SCRIPTS = [
     "surfaces",
     "print",
     "main",
-]
-_PHOTO_COLUMNS = [
-    "path",
-    "status",
-    "error",
-    "in_source",
-    "quality",
-    "width_px",
-    "height_px",
-    "taken_at",
-    "latitude",
-    "longitude",
-    "mm_per_px",
-    "scale_source",
-    "scale_note",
-    "slant_deg",
-    "min_measurable_width_mm",
-    "mask_source",
-    "crack_count",
-    "doubtful_count",
-    "length_px",
-    "length_mm",
-    "max_width_px",
-    "max_width_mm",
-    "severity",
-    "severity_rank",
-    "severity_scheme",
-    "model",
-    "inspected_at",
-    "pictures",
 ]
 
 
@@ -91,13 +58,16 @@ def write_page(result_dir: PathLike | Location) -> Page:
         cracks = _read_crack_widths(result, scheme)
         defects, sightings = read_defects(result)
     stored_photos = pa.concat_tables([PHOTOS.empty_table(), *photos_by_part.values()])
-    photos = _photo_rows(stored_photos, cracks)
+    photos = photo_rows(stored_photos, cracks)
     reference = key_of(as_json(photos).encode())[:12]
     kept_pictures = stored_pictures(result)
+    shared = shared_defects(cracks, sightings)
     for photo in photos:
+        photo["shared"] = shared.get(photo["path"], [])
         photo["details"] = details_by_path.get(photo["path"])
         photo["pictures"] = photo["pictures"] if photo["pictures"] in kept_pictures else None
     data: dict[str, Any] = {"reference": reference, **_page_data(photos, cracks, summary, scheme)}
+    data["worst"] = worst_cracks(defects)
     data["elements"] = element_rows(stored_photos, defects)
     data["surfaces"] = write_surfaces(result, stored_photos, defects, sightings)
     _write_if_changed(result / PAGE_FILE, page_html("index.html", _STYLES, _SCRIPTS, data))
@@ -114,50 +84,23 @@ def _write_if_changed(file: Location, content: bytes) -> None:
 
 def _read_crack_widths(result: Location, scheme: SeverityScheme) -> pa.Table:
     widths = {"max_width_px", f"{scheme.statistic}_width_px", f"{scheme.statistic}_width_mm"}
-    return read_table(result, "cracks", ["path", "below_resolution", "width_source", *widths])
-
-
-def _photo_rows(photos: pa.Table, cracks: pa.Table) -> list[Row]:
-    """Worst first."""
-    rows = json_ready(with_widest_bounds(photos.select(_PHOTO_COLUMNS), cracks)).to_pylist()
-    return sorted((row | {"grade": _shown_grade(row)} for row in rows), key=_worst_first)
-
-
-def _shown_grade(photo: Row) -> str:
-    """Without a scale, only a good photo in which nothing at all was found counts as sound."""
-    if photo["status"] != "ok":
-        return "failed"
-    if photo["severity"]:
-        return str(photo["severity"])
-    if photo["crack_count"] or photo["doubtful_count"]:
-        return "ungraded"
-    return "undetermined" if is_poor(photo["quality"]) else "none"
-
-
-def _worst_first(photo: Row) -> tuple[float, float, int, str]:
-    rank = photo["severity_rank"]
-    if rank is None:  # what is unknown comes before what is known to be low
-        rank = 1.00002 if photo["crack_count"] else 1.00001 if photo["grade"] != "none" else 0
-    return -rank, -(photo["max_width_px"] or 0), -(photo["doubtful_count"] or 0), photo["path"]
+    return read_table(
+        result, "cracks", ["path", "crack_id", "review", "below_resolution", "width_source", *widths]
+    )
 
 
 def _page_data(
     photos: list[Row], cracks: pa.Table, summary: Summary, scheme: SeverityScheme
 ) -> dict[str, Any]:
     return {
-        "source": summary.source,
-        "scheme": {**scheme.model_dump(), "statistic_name": STATISTIC_NAMES[scheme.statistic]},
+        **survey_data(summary),
         "notes": [note._asdict() for note in notes_for(photos, cracks, summary, scheme)],
         "method": method_facts(photos, summary, scheme),
         "settings": setting_facts(summary),
         "unreadable_folders": list(summary.unreadable_folders.items()),
-        "faults": {
-            cause: {"name": cause_in_words(cause), "advice": advice}
-            for cause, advice in RETAKE_ADVICE.items()
-        },
         "histograms": width_histograms(cracks, scheme),
         "photos": {
             name: [photo[name] for photo in photos]
-            for name in [*_PHOTO_COLUMNS, "width_is_upper_bound", "grade", "details"]
+            for name in [*PHOTO_COLUMNS, "width_is_upper_bound", "grade", "details", "shared"]
         },
     }

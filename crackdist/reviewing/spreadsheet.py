@@ -56,14 +56,13 @@ def read_decisions(data: bytes, name: str, snapshot: Snapshot) -> list[Decision]
         earlier = by_photo.setdefault(paths[0], {}).setdefault(row.crack_id, row)
         if earlier.verdict != row.verdict:
             raise _refusal(title, row.line, f"line {earlier.line} decides otherwise. Keep one of them")
-    decisions = []
+    given = []
     for path, rows in by_photo.items():
         pieces = {piece.row["crack_id"]: piece for piece in snapshot.pieces(path)}
-        for row in rows.values():
-            piece = _checked(pieces.get(row.crack_id), row, path, title)
-            if piece.row["review"].replace("drawn", "accepted") != row.verdict:
-                decisions.append(piece.decision(row.verdict, snapshot.photos[path]))
-    return decisions
+        given += [
+            (path, _checked(pieces.get(row.crack_id), row, path, title), row.verdict) for row in rows.values()
+        ]
+    return snapshot.verdicts(given)
 
 
 def _checked(piece: Piece | None, row: _Row, path: str, title: str) -> Piece:

@@ -6,14 +6,14 @@ Each action is one whole file with a name of its own: writers need no lock, and 
 import re
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from crackdist.errors import InputError
-from crackdist.scale.sources import Positive
+from crackdist.scale.sources import Positive, Scale
 from crackdist.storage import Location, in_threads
 from crackdist.store.fingerprints import fingerprint
 from crackdist.store.schemas import Row
@@ -37,7 +37,8 @@ class Decision(BaseModel):
     lines: bytes | None = None  # its rows of `branches`, as an Arrow stream
     note: str | None = None
     gauge_width_mm: Positive | None = None
-    mm_per_px: Positive | None = None
+    scale: Scale | None = None
+    points_px: list[tuple[float, float]] | None = None  # clicked for that scale, if on this very photo
 
 
 class _Versioned(BaseModel):
@@ -62,11 +63,15 @@ class Signed(NamedTuple):
 class DecisionLog:
     """The actions of a result folder, by their names, which sort by time."""
 
-    def __init__(self, result: Location) -> None:
+    def __init__(self, result: Location, known: Mapping[str, Action] = {}) -> None:
+        """Actions never change, so those already `known` are not read again."""
         self._folder = result / DECISIONS_FOLDER
         self.actions: dict[str, Action] = {}
         self.undone: set[str] = set()
         self._by_photo: dict[str, list[Signed]] = defaultdict(list)
+        self._fingerprints: dict[str, str | None] = {}
+        for name, action in known.items():
+            self._note(name, action)
         self.refresh()
 
     def refresh(self) -> None:
@@ -94,18 +99,27 @@ class DecisionLog:
         return sorted(standing, key=lambda each: each.name)
 
     def photo_fingerprint(self, file_hash: str) -> str | None:
-        return names_fingerprint(each.name for each in self.of_photo(file_hash))
+        if file_hash not in self._fingerprints:
+            self._fingerprints[file_hash] = names_fingerprint(each.name for each in self.of_photo(file_hash))
+        return self._fingerprints[file_hash]
 
     @property
     def fingerprint(self) -> str | None:
         return names_fingerprint(self.actions)
 
+    @property
+    def reviewers(self) -> list[str]:
+        standing = (each for name, each in self.actions.items() if each.decisions and name not in self.undone)
+        return sorted({action.by for action in standing})
+
     def _note(self, name: str, action: Action) -> None:
         self.actions[name] = action
         if action.undoes:
             self.undone.add(action.undoes)
+            self._fingerprints.clear()
         for decision in action.decisions:
             self._by_photo[decision.file_hash].append(Signed(decision, name, action))
+            self._fingerprints.pop(decision.file_hash, None)
 
     def _read(self, name: str) -> Action:
         file = self._folder / f"{name}.json"

@@ -68,7 +68,7 @@ class Grader:
     def own_scale(self, photo: Row) -> Scale:
         """What a person measured on this very photo comes before every other source."""
         decisions = (each.decision for each in reversed(self.decisions.of_photo(photo["file_hash"])))
-        measured = (Scale(each.mm_per_px, "review") for each in decisions if each.kind == "scale")
+        measured = (each.scale for each in decisions if each.kind == "scale")
         return next(measured, None) or self.scale_of(photo)
 
     def _grade(self, photo: Row, branches: pa.ListScalar) -> None:

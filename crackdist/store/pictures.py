@@ -52,17 +52,29 @@ def remove_unused_pictures(result: Location, used_keys: Iterable[str | None]) ->
     remove_scripts(result / PICTURES_FOLDER, stored_pictures(result).difference(used_keys))
 
 
+def read_overview(result: Location, key: str) -> NDArray[np.uint8]:
+    overview = from_script((result / PICTURES_FOLDER / f"{key}.js").read_bytes())["overview"]
+    return simplejpeg.decode_jpeg(base64.b64decode(overview["jpeg"]))
+
+
+def overview_reduction(width_px: int, height_px: int) -> int:
+    reduction = 1
+    while width_px * height_px > MAX_OVERVIEW_PIXELS or max(width_px, height_px) > MAX_OVERVIEW_SIDE_PX:
+        width_px, height_px, reduction = max(width_px // 2, 1), max(height_px // 2, 1), 2 * reduction
+    return reduction
+
+
 def draw_pictures(rgb: NDArray[np.uint8], measurement: Measurement) -> bytes:
     return as_script({"overview": _overview(rgb), "close_ups": _close_ups(rgb, measurement.cracks)})
 
 
 def _overview(rgb: NDArray[np.uint8]) -> dict[str, Any]:
     # Exact halving is four times as fast as any other area resize.
-    reduction = 1
-    while rgb.shape[0] * rgb.shape[1] > MAX_OVERVIEW_PIXELS or max(rgb.shape) > MAX_OVERVIEW_SIDE_PX:
+    reduction = overview_reduction(rgb.shape[1], rgb.shape[0])
+    for _ in range(reduction.bit_length() - 1):
         height, width = max(rgb.shape[0] // 2, 1), max(rgb.shape[1] // 2, 1)
         halved = cv2.resize(rgb[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
-        rgb, reduction = np.asarray(halved, np.uint8), 2 * reduction
+        rgb = np.asarray(halved, np.uint8)
     return {
         "jpeg": jpeg_as_text(rgb, quality=70),
         "box_xywh": [0, 0, rgb.shape[1] * reduction, rgb.shape[0] * reduction],

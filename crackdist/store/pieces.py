@@ -9,8 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from crackdist.measure.cracks import Crack
 from crackdist.store.decisions import Decision, Kind
 from crackdist.store.fingerprints import fingerprint
+from crackdist.store.rows import nested_columns
 from crackdist.store.schemas import BRANCHES, JOURNAL, PIECE, Row, in_current_format
 
 if TYPE_CHECKING:
@@ -32,6 +34,13 @@ def shape_key(crack: Row) -> str:
 class Piece:
     row: Row  # of `PIECE`
     lines: pa.Table  # of `BRANCHES`
+
+    @classmethod
+    def of_crack(cls, crack: Crack) -> Self:
+        nested = nested_columns([crack])
+        return cls(
+            pa.array(nested["cracks"], PIECE)[0].as_py(), pa.Table.from_pylist(nested["branches"], BRANCHES)
+        )
 
     @classmethod
     def of_decision(cls, decision: Decision) -> Self:

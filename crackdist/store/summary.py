@@ -77,6 +77,7 @@ class Summary(BaseModel):
     tables_agree: bool = False  # with each other, as they also do after a run that was refused
     applying_decisions: bool = False  # a review is writing the tables, or was killed at it
     decisions_hash: str | None = None  # of the decisions that the tables follow
+    reviewers: list[str] = []  # who made them
     error: str | None = None
     source: str
     out: str

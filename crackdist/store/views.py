@@ -86,11 +86,20 @@ def finished_run(result: Location) -> Iterator[Summary]:
 
 def read_photo_cracks(result: Location, part: str, with_doubtful: bool = False) -> dict[str, PhotoCracks]:
     """By path, for the photos of one part that have any."""
-    cracks, branches = _read_pieces(result, part, "cracks")
-    if with_doubtful:
-        doubtful, their_lines = _read_pieces(result, part, "doubtful")
-        cracks = pa.concat_tables([cracks, doubtful]).sort_by("path")  # stable, so ids keep their order
-        branches = pa.concat_tables([branches, their_lines]).sort_by("path")
+    names = ["cracks", "doubtful"] if with_doubtful else ["cracks"]
+    tables = {table: read_part(result, table, part) for name in names for table in (name, LINES_OF[name])}
+    return photo_cracks(tables, names)
+
+
+def photo_cracks(tables: dict[str, pa.Table], names: list[str]) -> dict[str, PhotoCracks]:
+    """The pieces in the tables of those names, by path."""
+    marked = (
+        tables[name].append_column("is_doubtful", pa.repeat(name == "doubtful", len(tables[name])))
+        for name in names
+    )
+    cracks, branches = pa.concat_tables(marked), pa.concat_tables(tables[LINES_OF[name]] for name in names)
+    if len(names) > 1:
+        cracks, branches = cracks.sort_by("path"), branches.sort_by("path")  # stable, so ids keep their order
     crack_ids = branches["crack_id"].to_numpy()
     sizes = pc.list_value_length(branches["x_px"]).to_numpy()
     offsets = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
@@ -106,12 +115,6 @@ def read_photo_cracks(result: Location, part: str, with_doubtful: bool = False) 
         )
         for path, rows in _rows_by_path(branches).items()
     }
-
-
-def _read_pieces(result: Location, part: str, table: str) -> tuple[pa.Table, pa.Table]:
-    pieces = read_part(result, table, part)
-    marked = pieces.append_column("is_doubtful", pa.repeat(table == "doubtful", len(pieces)))
-    return marked, read_part(result, LINES_OF[table], part)
 
 
 def is_upper_bound(cracks: pa.Table) -> pa.ChunkedArray:

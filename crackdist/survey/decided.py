@@ -1,12 +1,12 @@
 """Bringing the tables up to the decisions between two runs. Neither the photos nor the model is needed."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 
 from crackdist.pipeline.severity import SeverityScheme
 from crackdist.storage import Location
-from crackdist.store.decisions import DecisionLog, action_names, names_fingerprint
+from crackdist.store.decisions import Action, DecisionLog, action_names, names_fingerprint
 from crackdist.store.grading import Grader, chosen_scale
 from crackdist.store.ownership import FolderBusy, Owner, own
 from crackdist.store.results import PAGE_FILE, SUMMARY_FILE, read_summary, read_versioned_json
@@ -49,12 +49,12 @@ def own_after_review(result: Location) -> Iterator[Owner]:
 
 
 def apply_to_tables(
-    result: Location, write_report: Callable[[Location], object], log: DecisionLog | None = None
+    result: Location, write_report: Callable[[Location], object], known: Mapping[str, Action] = {}
 ) -> Summary:
     """Also finishes what a kill cut short. Refuses a folder whose last run has not finished."""
     with own_after_review(result) as owner:
         summary, state = read_summary(result, amid_review=True), require_state(result)
-        log = log or DecisionLog(result)
+        log = DecisionLog(result, known)
 
         def write_summary(is_done: bool) -> None:
             summary.applying_decisions, summary.tables_agree = not is_done, is_done
@@ -84,7 +84,8 @@ def apply_to_tables(
             mark_exports_stale(result)
         add_table_totals(summary, tables.index)
         merge.publish(summary, lambda photo: photo["element"])
-        summary.decisions_hash, summary.stale_exports = log.fingerprint, stale_exports(result)
+        summary.decisions_hash, summary.reviewers = log.fingerprint, log.reviewers
+        summary.stale_exports = stale_exports(result)
         write_summary(is_done=True)
         if (result / PAGE_FILE).exists():
             write_report(result)

@@ -107,6 +107,7 @@ class _Run:
             settings=settings.model_copy(update={"measure": measuring}).model_dump(mode="json"),
             remembered={name: value for name, value in options.items() if request.given.get(name) is None},
             decisions_hash=self._grader.decisions.fingerprint,
+            reviewers=self._grader.decisions.reviewers,
             unmatched_scale_rows=table.unmatched_rows,
         )
 

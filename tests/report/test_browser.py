@@ -11,6 +11,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from crackdist import write_report
+from crackdist.imaging.photo import PhotoMetadata
+from tests.support.browser import PATIENCE_MS, click_at
 from tests.support.results import Shot, straight_crack, write_results
 
 CRACK = straight_crack((50, 150), (350, 150), 4)
@@ -20,7 +22,8 @@ NAMES = "#photo-table td.name"
 @pytest.fixture
 def open_page(browser):
     """Any script error, dialog or request off the disk fails the test."""
-    page = browser.new_page(viewport={"width": 1440, "height": 1100}, offline=True)
+    page = browser.new_page(viewport={"width": 1440, "height": 1100}, offline=True, has_touch=True)
+    page.set_default_timeout(PATIENCE_MS)
     troubles = []
     page.on("pageerror", troubles.append)
     page.on("dialog", lambda dialog: (troubles.append(dialog), dialog.dismiss()))
@@ -42,7 +45,7 @@ def page(open_page, mixed_survey):
 
 
 def listed(page):
-    return [name.removesuffix(".jpg") for name in page.locator(NAMES).all_text_contents()]
+    return [name.partition(".jpg")[0] for name in page.locator(NAMES).all_text_contents()]
 
 
 def pixels_of(page, selector):
@@ -53,24 +56,16 @@ def view_box(page):
     return [float(value) for value in page.get_attribute("#viewer", "viewBox").split()]
 
 
-def click_at(page, selector, x, y):
-    """x and y are in the drawing's own coordinates."""
-    page.locator(selector).scroll_into_view_if_needed()
-    place = "(svg, [x, y]) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM()).toJSON()"
-    at = page.locator(selector).evaluate(place, [x, y])
-    page.mouse.click(at["x"], at["y"])
-
-
 def test_opens_on_the_worst_crack_with_the_whole_survey_stated(page):
     expect(page.locator("#photo-name")).to_have_text("deck/severe.jpg Severe")
     for selector, words in {
         "#key-figures": r"inspected6With cracks5Cracks6Widest with a scale1.60\smm",
         "#crack": r"Crack 2 Severe.*Length28\smmArea45\smm²Orientation45°",
-        "#photo-table": r"bound.jpgUndetermined≤\s0.91\smm.*unscaled.jpgNot graded30.0\spx",
+        "#photo-table": r"bound.jpgUndetermined≤\s0.91\smm.*unscaled.jpgno scaleNot graded30.0\spx",
         "#histograms": "5 cracks by 95th-percentile width, in mm.*1 crack by .* pixels",
         "#failure-table": "broken.jpg is cut short",
         "#cautions": "Overlapping photos count a crack more than once",
-        "#method": r"For research only[\s\S]*min_length_px",
+        "#method": r"For research only[\s\S]*Shortest crack kept30 px",
     }.items():
         expect(page.locator(selector)).to_contain_text(re.compile(words))
     assert page.locator("#crack .profile .trace").evaluate("path => path.getBBox().width") > 200
@@ -84,7 +79,7 @@ def test_doubts_poor_photos_and_departures_show_outside_the_totals(open_page, un
         "#warnings": "3 doubtful pieces in 3 photos",
         "#photo-table": r"gone.jpgleft the sourceSevere.*both.jpg1 doubtfulModerate0.40\smm30\smm1",
         "#photo-messages": "no longer in the source",
-        "#retake-table": "blurred-unscaled.jpgblurredTake it again in focus.*dark.jpgtoo darkTake it again",
+        "#retake-table": "blurred-unscaled.jpgblurredno scaleTake it again in focus.*dark.jpgtoo darkTake",
     }.items():
         expect(page.locator(selector)).to_contain_text(re.compile(words))
     page.select_option("#kind-filter", "With doubtful pieces (3)")
@@ -200,10 +195,82 @@ def test_an_empty_survey_opens(open_page, tmp_path):
 def test_paper_has_a_sheet_for_each_listed_photo_and_a_sign_off(page):
     page.fill("#width-filter", "0.7")
     page.wait_for_selector("#sheets[aria-busy=false]", state="attached")
-    page.evaluate("addEventListener('beforeprint', () => window.onPaper = document.body.textContent)")
+    page.evaluate(
+        "addEventListener('beforeprint', () => window.onPaper = document.querySelector('main').textContent)"
+    )
     assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == 2 + 3
-    assert "3 of 5 photos with cracks: only from 0.7 mm wide; worst first" in page.evaluate("onPaper")
+    on_paper = page.evaluate("onPaper")
+    assert "3 of 5 photos with cracks: only from 0.7 mm wide; worst first" in on_paper
+    assert re.search(
+        r"Findings in 3 of 7 photos: only from.*\s+Photos inspected3With cracks3Cracks4", on_paper
+    )
+    expect(page.locator("#key-figures")).to_contain_text("inspected6")
     page.emulate_media(media="print")
     for selector in ("#sign-off", "#cautions", "#warnings", "#printed-failures td >> nth=0", "#method"):
         expect(page.locator(selector)).to_be_visible()
     assert page.locator("button:visible, input:visible, select:visible").count() == 0
+
+
+def test_worst_cracks_follow_the_filters_which_outlive_a_section_link_and_a_reload(page):
+    rows = page.locator("#worst-table td.name")
+    page.get_by_role("link", name="Worst cracks").click()
+    assert rows.all_text_contents()[:3] == ["deck/severe.jpg #2", "bound.jpg #1", "moderate.jpg #1"]
+    rows.nth(2).click()
+    page.fill("#name-filter", "e")
+    page.get_by_role("link", name="Method").click()
+    page.wait_for_url(re.compile("#name=e&list=worst&photo=moderate.jpg$"))
+    page.reload()
+    expect(page.locator("#photo-name")).to_contain_text("moderate.jpg")
+    expect(rows).to_have_count(4)
+    page.select_option("#folder-filter", "deck")
+    assert rows.all_text_contents() == ["deck/severe.jpg #2", "deck/severe.jpg #1"]
+    rows.nth(1).click()
+    expect(page.locator("#crack h3")).to_have_text("Crack 1 Moderate")
+
+
+def test_a_photo_without_a_scale_or_too_coarse_says_so_and_is_not_green(open_page, tmp_path):
+    shots = [Shot("coarse.jpg", [], 0.5), Shot("sound.jpg", [], 0.1), Shot("unscaled.jpg")]
+    page = open_page(write_report(write_results(tmp_path, shots)))
+    for index, words in ((0, "Too coarse"), (2, "No scale")):
+        page.locator(NAMES).nth(index).click()
+        expect(page.locator("#photo-messages")).to_contain_text(words)
+        expect(page.locator("#photo-name .grade-none")).to_have_count(0)
+    expect(page.locator("#photo-table .grade-none")).to_have_count(1)
+
+
+def test_the_map_follows_the_filters_and_opens_any_photo_of_a_spot(open_page, tmp_path):
+    here, there = (PhotoMetadata(latitude=46.0, longitude=east) for east in (8.0, 8.001))
+    shots = [Shot(name, [CRACK], 0.1, place) for name, place in (("a1", here), ("a2", here), ("b", there))]
+    page = open_page(write_report(write_results(tmp_path, shots)))
+    click_at(page, "#map", 0, 0)
+    page.locator("#map-spot").get_by_role("button", name="a2").click()
+    expect(page.locator("#photo-name")).to_contain_text("a2")
+    page.focus("#map")
+    for key in ("PageDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#photo-name")).to_have_text("b Moderate")
+    page.fill("#name-filter", "a")
+    assert page.locator("#map > .dots").evaluate("dots => dots.getBBox().width") == 0
+
+
+def test_on_a_phone_nothing_is_cut_off_or_out_of_sight_and_the_photo_can_be_pinched(open_page, tmp_path):
+    shots = [
+        Shot(f"north-pier/DSC_{number:05}.jpg", [CRACK], 0.1, has_pictures=False) for number in range(30)
+    ]
+    page = open_page(write_report(write_results(tmp_path, shots)))
+    page.set_viewport_size({"width": 360, "height": 400})
+    frames = page.locator("html, .scroller:visible")
+    assert frames.evaluate_all("all => all.filter(each => each.scrollWidth > each.clientWidth).length") == 0
+    page.locator(NAMES).first.click()
+    for _ in range(14):
+        page.keyboard.press("ArrowDown")
+        expect(page.locator("#photo-table [aria-current=true]")).to_be_in_viewport(ratio=0.9, timeout=5000)
+    page.locator("#viewer").scroll_into_view_if_needed()
+    box, touch = page.locator("#viewer").bounding_box(), page.context.new_cdp_session(page)
+    for kind, spread_px in (("touchStart", 30), ("touchMove", 60), ("touchMove", 90)):
+        fingers = [
+            {"x": 180 + side * spread_px, "y": box["y"] + box["height"] / 2, "id": side + 1}
+            for side in (-1, 1)
+        ]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    page.wait_for_function("Math.abs(viewer.viewBox.baseVal.width - 400 / 3) < 1")

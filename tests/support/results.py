@@ -72,11 +72,12 @@ class Shot:
     rgb: np.ndarray | None = None
     quality: str = "ok"
     in_source: bool = True
+    data: bytes = b""  # of its file, if it has one
 
 
 def _nested_row(result, shot):
     row = {"path": shot.path, "inspected_at": WHEN, "in_source": shot.in_source, "cracks": [], "branches": []}
-    row["file_hash"] = content_hash(shot.path.encode())
+    row |= {"file_hash": content_hash(shot.data or shot.path.encode()), "file_size_bytes": len(shot.data)}
     if shot.error:
         return row | failure_columns(UNREADABLE, shot.error)
     rgb = painted(shot.cracks) if shot.rgb is None else shot.rgb

@@ -1,5 +1,9 @@
 """A survey whose cracks are known lines, and decisions on it."""
 
+import subprocess
+import sys
+from contextlib import contextmanager
+
 import cv2
 import numpy as np
 import pandas as pd
@@ -46,3 +50,14 @@ def reviews(out, table="cracks", path="a.png"):
     """Each row's id and review."""
     rows = pd.read_parquet(out / table).query("path == @path")
     return dict(zip(rows.crack_id, rows.review, strict=True))
+
+
+@contextmanager
+def review_server(out, *options):
+    """The running command and its link. It is killed at the end, if it has not ended."""
+    command = [sys.executable, "-m", "crackdist", "review", str(out), *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process, process.stdout.readline().split()[1]
+        finally:
+            process.kill()

@@ -52,7 +52,7 @@ def test_each_camera_keeps_its_own_value(tmp_path, page_data):
     told = summary_text(crackdist.inspect(photos, out))
     assert "256×192 px: --mm-per-px 0.1" in told and "Kept from" not in told
     stated = dict(page_data(out / "report/index.html")["settings"])
-    assert stated["256×192 px"] == "--mm-per-px 0.1" and "scale.mm_per_px" not in stated
+    assert stated["256×192 px"] == "--mm-per-px 0.1" and "Given scale" not in stated
 
     for mm_per_px, status in [(0.1, 0), (0.2, 0), (0.3, 3)]:  # the last could mean either
         assert crackdist.inspect(photos, out, mm_per_px=mm_per_px).exit_status == status

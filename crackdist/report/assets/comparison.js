@@ -44,22 +44,37 @@ const CHANGE_COLUMNS = [
 
 function showTotals() {
   byId("subtitle").textContent = `${comparison.before} → ${comparison.after}`;
-  const counts = Object.entries(comparison.counts).map(([change, count]) => [changeBadge({ change }), whole(count)]);
-  byId("key-figures").append(...factItems([...counts, ["New length", `${whole(comparison.new_length_mm)} mm`]]));
+  const counts = Object.entries(comparison.counts).map(([change, count]) => [
+    changeBadge({ change }),
+    whole(count),
+  ]);
+  byId("key-figures").append(
+    ...factItems([...counts, ["New length", `${whole(comparison.new_length_mm)} mm`]]),
+  );
   const examples = (paths) => `${paths.slice(0, 3).join(", ")}${paths.length > 3 ? " and more" : ""}.`;
-  const gap = (paths, what) => paths.length > 0 && [`${counted(paths.length, "photo")} ${what}:`, examples(paths)];
+  const gap = (paths, what) =>
+    paths.length > 0 && [`${counted(paths.length, "photo")} ${what}:`, examples(paths)];
   const unscaled = comparison.unscaled_count;
   const warnings = [
     gap(comparison.unreadable_photos, "could not be read again"),
     gap(comparison.not_photographed_again, "not taken again"),
     gap(comparison.first_photographed, "of places not seen before"),
-    unscaled > 0 && [`No scale for ${counted(unscaled, "crack")} that grew.`, "The new length leaves them out."],
+    unscaled > 0 && [
+      `No scale for ${counted(unscaled, "crack")} that grew.`,
+      "The new length leaves them out.",
+    ],
   ].filter(Boolean);
   const cautions = [
     ["Not covered does not mean repaired.", "The other visit has no photo that could have shown the crack."],
-    ["A change within its ± is no finding.", "A stretch is new only where the earlier photo shows no dark line."],
+    [
+      "A change within its ± is no finding.",
+      "A stretch is new only where the earlier photo shows no dark line.",
+    ],
   ];
-  const item = (kind) => ([headline, detail]) => html("li", { class: kind }, html("b", {}, headline), " ", detail);
+  const item =
+    (kind) =>
+    ([headline, detail]) =>
+      html("li", { class: kind }, html("b", {}, headline), " ", detail);
   byId("notes").append(...warnings.map(item("warning")), ...cautions.map(item(null)));
 }
 
@@ -103,7 +118,9 @@ class ChangePane {
       ]),
     );
     const isPair = Boolean(pictures?.before && pictures.after);
-    const problem = pictures ? "Only one visit has a picture of this place." : "The pictures' file is missing.";
+    const problem = pictures
+      ? "Only one visit has a picture of this place."
+      : "The pictures' file is missing.";
     byId("change-messages").replaceChildren(...(isPair ? [] : [message(problem)]));
     byId("slider").disabled = !isPair;
     this.viewer.replaceChildren(...(pictures ? this.layers(row, pictures, isPair) : []));
@@ -112,7 +129,8 @@ class ChangePane {
 
   layers(row, { before, after, lines, box_xywh: [x, y, width, height] }, isPair) {
     const box = { x: x - 0.5, y: y - 0.5, width, height, preserveAspectRatio: "none" };
-    const image = (jpeg, more) => jpeg && svg("image", { href: `data:image/jpeg;base64,${jpeg}`, ...box, ...more });
+    const image = (jpeg, more) =>
+      jpeg && svg("image", { href: `data:image/jpeg;base64,${jpeg}`, ...box, ...more });
     const paths = Object.entries(lines[row.number]).map(([kind, stretches]) =>
       svg("path", { class: kind, d: stretches.map((values) => `M${values.join(" ")}`).join("") }),
     );

@@ -6,6 +6,8 @@ function crackBadge({ is_doubtful, severity }) {
   return html("span", { class: "badge doubtful" }, severity ? `Doubtful (${severity})` : "Doubtful");
 }
 
+const reviewTag = ({ review }) => review !== "unreviewed" && html("span", { class: `tag ${review}` }, review);
+
 const crackWidthText = (photo, crack, name) =>
   widthText(photo, figureOf(photo, crack, name), crack.width_is_upper_bound);
 const orientationText = (crack) => `${Math.round(crack.orientation_deg) % 180}°`;
@@ -22,7 +24,7 @@ function crackColumns(photo) {
     { ...figure("Crack", "crack_id", (crack) => String(crack.crack_id)), ascending: true },
     {
       title: "Severity",
-      cell: crackBadge,
+      cell: (crack) => [crackBadge(crack), reviewTag(crack)],
       key: (crack) => [Number(crack.is_doubtful), crack.severity_rank ?? crack.max_width_px],
     },
     width("Max", "max_width"),
@@ -44,12 +46,15 @@ function crackFacts(photo, crack) {
     ["95th percentile", crackWidthText(photo, crack, "p95_width")],
     ["Mean width", crackWidthText(photo, crack, "mean_width")],
     ["Width from", widthSourceText(crack)],
+    ["Gauge", crack.gauge_width_mm && `${brief(crack.gauge_width_mm)}\u00a0mm, read on site`],
     ["Length", lengthText(photo, crack)],
     ["Area", areaText(photo, crack)],
     ["Orientation", `${orientationText(crack)} from horizontal`],
     ["Pattern", crack.branch_count > 1 ? `${crack.pattern}, ${crack.branch_count} branches` : crack.pattern],
     ["Confidence", percent(crack.confidence)],
     ["Widest at", `x ${whole(crack.widest_x_px)}, y ${whole(crack.widest_y_px)} px`],
+    ["Reviewed", crack.reviewed_by && `${crack.reviewed_by}, ${timeText(crack.reviewed_at)}`],
+    ["Note", crack.note],
   ];
 }
 
@@ -61,14 +66,31 @@ function edgeMarks(crack, normalDeg, size) {
   return svg("path", { class: "edge-marks", transform, d: arrow(1) + arrow(-1) });
 }
 
-function closeUp({ photo, pictures }, crack) {
+/** Of the side that store/pictures.py gives a close-up. */
+function closeUpBox(photo, crack) {
+  const side = Math.min(clamp(4 * crack.max_width_px, 128, 1024), photo.width_px, photo.height_px);
+  const start = (centre, limit) => clamp(Math.round(centre - side / 2), 0, limit - side);
+  return [start(crack.widest_x_px, photo.width_px), start(crack.widest_y_px, photo.height_px), side, side];
+}
+
+/** The direction across the centre line where it is widest, counter-clockwise as seen. */
+function widestNormalDeg(crack) {
+  const off = ({ x, y }) => Math.hypot(x - crack.widest_x_px, y - crack.widest_y_px);
+  const nearestOf = (points) => points.reduce((a, b) => (off(b) < off(a) ? b : a));
+  const nearest = nearestOf(crack.branches.map(nearestOf));
+  const branch = crack.branches.find((points) => points.includes(nearest));
+  const at = branch.indexOf(nearest);
+  const [before, after] = [-2, 2].map((step) => branch[clamp(at + step, 0, branch.length - 1)]);
+  return 90 - (180 / Math.PI) * Math.atan2(after.y - before.y, after.x - before.x);
+}
+
+/** A crack that was drawn later, or is among a photo's many, has none of its own: it is cut from the view. */
+function closeUp({ photo, pictures, pixels }, crack) {
+  if (!pixels) return hint("No close-up.");
   const picture = pictures?.close_ups[crack.crack_id];
-  if (!picture) {
-    return hint(
-      pictures ? "No close-up: a photo keeps them for its widest cracks, up to 500." : "No close-up.",
-    );
-  }
-  const [left, top, width, height] = picture.box_xywh;
+  const box = picture?.box_xywh ?? closeUpBox(photo, crack);
+  const [left, top, width, height] = box;
+  const normalDeg = picture?.normal_deg ?? widestNormalDeg(crack);
   const label = `Close-up of crack ${crack.crack_id} at its widest point`;
   const drawing = svg(
     "svg",
@@ -78,8 +100,8 @@ function closeUp({ photo, pictures }, crack) {
       role: "img",
       "aria-label": label,
     },
-    pictureImage(picture),
-    svg("g", { class: "overlay" }, edgeMarks(crack, picture.normal_deg, Math.max(width, height) / 16)),
+    picture ? pictureImage(picture) : pixels(box, 1),
+    svg("g", { class: "overlay" }, edgeMarks(crack, normalDeg, Math.max(width, height) / 16)),
   );
   const span = photo.slant_deg
     ? `${width}\u00a0px`
@@ -141,11 +163,10 @@ function widthProfile(photo, crack) {
 }
 
 const crackHeading = (crack) =>
-  html("h3", {}, `${crack.is_doubtful ? "Piece" : "Crack"} ${crack.crack_id} `, crackBadge(crack));
-
-const crackPanel = (view, crack) => [
-  crackHeading(crack),
-  closeUp(view, crack),
-  widthProfile(view.photo, crack),
-  html("dl", { class: "facts" }, factItems(crackFacts(view.photo, crack))),
-];
+  html(
+    "h3",
+    {},
+    `${crack.is_doubtful ? "Piece" : "Crack"} ${crack.crack_id} `,
+    crackBadge(crack),
+    reviewTag(crack),
+  );

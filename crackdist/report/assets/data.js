@@ -1,4 +1,4 @@
-// The survey, and the files that hold each photo's cracks and pictures.
+// The page's data. A view is { photo, cracks, pixels(box, unit), pictures? }: all that shows one photo.
 
 /** Rows from an object of equally long columns. */
 function rowsOf(columns) {
@@ -11,13 +11,13 @@ function rowsOf(columns) {
 }
 
 const survey = JSON.parse(byId("report-data").textContent);
-const photos = rowsOf(survey.photos); // worst first
-photos.forEach((photo, place) => {
-  photo.place = place;
-  photo.fault = survey.faults[photo.quality]; // why it could not show a crack
-  photo.hasLeft = photo.in_source === false;
-  photo.pieceCount = photo.crack_count + photo.doubtful_count;
-});
+
+const describePhoto = (photo) =>
+  Object.assign(photo, {
+    fault: survey.faults[photo.quality], // why it could not show a crack
+    hasLeft: photo.in_source === false,
+    pieceCount: photo.crack_count + photo.doubtful_count,
+  });
 
 const bytesOf = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
 
@@ -42,14 +42,4 @@ function cracksIn(details, path) {
     (a, b) =>
       a.is_doubtful - b.is_doubtful || b.severity_rank - a.severity_rank || b.max_width_px - a.max_width_px,
   );
-}
-
-/** Everything that shows one photo. `isWhole` is false where a file of the report has gone. */
-async function loadView(photo) {
-  const [details, pictures] = await Promise.all([
-    photo.details && loadFile(`details/${photo.details}.js`),
-    photo.pictures && loadFile(`pictures/${photo.pictures}.js`),
-  ]);
-  const isWhole = !details === !photo.details && !pictures === !photo.pictures;
-  return { photo, cracks: details ? cracksIn(details, photo.path) : [], pictures, isWhole };
 }

@@ -24,3 +24,14 @@ const factItems = (facts) =>
 
 const hint = (...children) => html("p", { class: "hint" }, ...children);
 const message = (text) => html("p", { class: "message" }, text);
+
+const isTyping = (event) => event.target.matches("input:not([type=checkbox]), select");
+const addressValues = () => new URLSearchParams(location.hash.slice(1));
+
+/** A field that the values lack, or whose list lacks their value, returns to its first state. */
+function restoreForm(form, values) {
+  for (const field of form.elements) {
+    field.value = values.get(field.name) ?? "";
+    if (field.selectedIndex < 0) field.selectedIndex = 0;
+  }
+}

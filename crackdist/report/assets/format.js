@@ -42,11 +42,23 @@ const areaText = (photo, row) => `${amountText(row.area_mm2 ?? row.area_px)}\u00
 
 const gradeBadge = (grade) => html("span", { class: `badge grade-${grade}` }, GRADE_NAMES[grade]);
 
+const hasPosition = (photo) => photo.latitude != null && photo.longitude != null;
+const isCoarse = (photo) => photo.min_measurable_width_mm > survey.scheme.limits_mm[0];
+const lacksScale = (photo) => photo.status === "ok" && photo.mm_per_px == null;
+
+/** Green is kept for a photo that is known to be fine enough to have shown a crack. */
+function photoBadge(photo) {
+  if (photo.grade !== "none" || !(isCoarse(photo) || lacksScale(photo))) return gradeBadge(photo.grade);
+  return html("span", { class: "badge grade-ungraded" }, "None seen");
+}
+
 /** What a reader must know wherever a photo is named. */
 const photoTags = (photo) =>
   [
     photo.hasLeft && "left the source",
-    photo.fault?.name,
+    photo.fault?.name ?? (isCoarse(photo) && "coarse"),
+    lacksScale(photo) && "no scale",
+    photo.wholly_reviewed && "wholly reviewed",
     photo.doubtful_count && `${whole(photo.doubtful_count)} doubtful`,
   ]
     .filter(Boolean)

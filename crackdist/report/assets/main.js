@@ -1,44 +1,79 @@
-// Joins the parts. The address names the photo on show, so that it can be bookmarked or sent.
+// Joins the parts. The address names the filters and the photo on show, so that it can be bookmarked or sent.
 
 const pane = new PhotoPane();
 
 const list = new PhotoList({
-  onChange: () => printout.prepareSoon(),
-  onSelect: (photo) => {
-    pane.show(photo);
+  onChange: () => {
+    worst.update();
+    map.show(list.table.rows);
+    printout.prepareSoon();
+    rememberSoon();
+  },
+  onSelect: (photo, crackId) => {
+    pane.show(photo, crackId);
     map.mark(photo);
-    clearTimeout(addressTimer); // browsers limit how often the address may change
-    addressTimer = setTimeout(() => rememberInAddress(photo), 300);
+    rememberSoon();
   },
 });
 
 function openPhoto(photo) {
+  showList("photo");
   list.table.select(photo);
-  byId("photos").scrollIntoView();
+  byId("photo").scrollIntoView();
+  byId("viewer").focus({ preventScroll: true });
 }
 
+const worst = new WorstList(list, (crack) => list.table.select(crack.photo, crack.crack_id));
 const map = new PositionMap(openPhoto);
 new SurfacePane(openPhoto);
 
-const printout = new Printout(list, map);
+const printout = new Printout(list, worst, map);
 
 let addressTimer;
 
-function photoInAddress() {
-  const path = new URLSearchParams(location.hash.slice(1)).get("photo");
-  return photos.find((photo) => photo.path === path);
+function rememberInAddress() {
+  const { selected, rows } = list.table;
+  const values = new URLSearchParams([...new FormData(byId("filters"))].filter(([, value]) => value));
+  if (!byId("worst-list").hidden) values.set("list", "worst");
+  if (selected && (selected !== rows[0] || addressValues().has("photo"))) values.set("photo", selected.path);
+  if (String(values) !== String(addressValues())) history.replaceState(null, "", `#${values}`);
 }
 
-function rememberInAddress(photo) {
-  if (photo && photo !== (photoInAddress() ?? photos[0])) {
-    history.replaceState(null, "", `#${new URLSearchParams({ photo: photo.path })}`);
+/** Browsers limit how often the address may change. */
+function rememberSoon() {
+  clearTimeout(addressTimer);
+  addressTimer = setTimeout(rememberInAddress, 300);
+}
+
+function showList(name) {
+  for (const tab of byId("list-tabs").children) {
+    tab.ariaPressed = tab.value === name;
+    byId(`${tab.value}-list`).hidden = tab.value !== name;
   }
+  rememberSoon();
 }
 
-addEventListener("hashchange", () => photoInAddress() && list.table.select(photoInAddress()));
+function followAddress() {
+  const values = addressValues();
+  restoreForm(byId("filters"), values);
+  showList(values.get("list") === "worst" ? "worst" : "photo");
+  list.filter(photoByPath.get(values.get("photo")));
+}
+
+// A section's link only scrolls: as an address, it would take the place of the photo and the filters.
+document.querySelector("nav").addEventListener("click", (event) => {
+  const section = event.target.hash && byId(event.target.hash.slice(1));
+  if (!section) return;
+  event.preventDefault();
+  if (event.target.dataset.list) showList(event.target.dataset.list);
+  section.tabIndex = -1;
+  section.focus({ preventScroll: true });
+  section.scrollIntoView();
+});
+for (const tab of byId("list-tabs").children) tab.onclick = () => showList(tab.value);
+addEventListener("hashchange", followAddress);
 
 showSummary();
 showQuantities();
 showHistograms();
-list.table.select(photoInAddress() ?? photos[0] ?? null);
-printout.prepareSoon();
+followAddress();

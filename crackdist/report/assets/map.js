@@ -4,8 +4,6 @@ const METRES_PER_DEGREE = 111_195;
 const DOTS_PER_PATH = 50;
 const SMALLEST_MAP_SPAN_M = 20;
 
-const hasPosition = (photo) => photo.latitude != null && photo.longitude != null;
-
 /** Points about the first photo: the short way round, so that the 180th meridian splits nothing. */
 function mapPoints(placed) {
   const origin = placed[0];
@@ -41,41 +39,90 @@ function showMapScale(metresPerPixel) {
 }
 
 class PositionMap {
-  constructor(onPick) {
+  static SAME_SPOT_SCREEN_PX = 6;
+  static MOST_AT_A_SPOT = 40;
+
+  constructor(onOpen) {
     const placed = photos.filter(hasPosition);
-    this.points = placed.length ? mapPoints(placed) : [];
-    this.marker = svg("g", { class: "screen-only" });
+    Object.assign(this, { onOpen, points: [], marker: svg("g", { class: "screen-only" }) });
+    this.pointOf = new Map((placed.length ? mapPoints(placed) : []).map((point) => [point.photo, point]));
     if (!placed.length) {
       byId("map-frame").hidden = true;
       byId("map-caption").textContent = "No photo has a GPS position.";
       return;
     }
-    const grades = Object.keys(GRADE_NAMES).filter((grade) => placed.some((photo) => photo.grade === grade));
-    const layer = (grade) =>
-      dots(
-        this.points.filter(({ photo }) => photo.grade === grade),
-        `grade-${grade}`,
-      );
-    byId("map").append(...grades.map(layer).reverse(), this.marker);
-    byId("map").classList.toggle("crowded", placed.length > 500);
-    byId("map-caption").append(
-      `${whole(placed.length)} of ${counted(photos.length, "photo")}. North is up. A point is a camera's place, or a raster's centre.`,
-      html("span", { class: "grade-counts" }, grades.map(gradeBadge)),
-    );
+    byId("map").addEventListener("keydown", (event) => this.onKey(event));
     this.zoom = new Zoom(byId("map"), byId("map-buttons"), {
       onChange: showMapScale,
-      onPick: (at) => {
-        const point = this.zoom.nearest(at, this.points, (each) => [each]);
-        if (point) onPick(point.photo);
-      },
+      onPick: (at) => this.pick(at),
     });
-    this.zoom.cover(boxAround(this.points), SMALLEST_MAP_SPAN_M / 4);
+    this.zoom.cover(boxAround([...this.pointOf.values()]), SMALLEST_MAP_SPAN_M / 4);
+  }
+
+  /** The photos of the list, in its order. */
+  show(listed) {
+    if (!this.zoom) return;
+    this.points = listed.flatMap((photo) => this.pointOf.get(photo) ?? []);
+    const byGrade = Object.groupBy(this.points, ({ photo }) => photo.grade);
+    const grades = Object.keys(GRADE_NAMES).filter((grade) => byGrade[grade]);
+    byId("map").replaceChildren(
+      ...grades.map((grade) => dots(byGrade[grade], `grade-${grade}`)).reverse(),
+      this.marker,
+    );
+    byId("map").classList.toggle("crowded", this.points.length > 500);
+    byId("map-spot").replaceChildren();
+    byId("map-caption").replaceChildren(
+      `${whole(this.points.length)} of ${counted(listed.length, "listed photo")}. North is up. A point is a camera's place, or a raster's centre.`,
+      html(
+        "span",
+        { class: "screen-only" },
+        " Page Down and Page Up step through them, and Enter opens one.",
+      ),
+      html("span", { class: "grade-counts" }, grades.map(gradeBadge)),
+    );
   }
 
   mark(photo) {
-    const point = this.points.find((each) => each.photo === photo);
+    const point = (this.marked = this.pointOf.get(photo));
     this.marker.replaceChildren(
       ...(point ? [dots([point], "ring"), dots([point], `grade-${photo.grade}`)] : []),
     );
+  }
+
+  /** Photos taken at one spot hide each other, so they are offered by name. */
+  pick(at) {
+    const nearest = this.zoom.nearest(at, this.points, (each) => [each]);
+    if (!nearest) return;
+    const reach = PositionMap.SAME_SPOT_SCREEN_PX * this.zoom.unit;
+    const there = this.points.filter(({ x, y }) => Math.hypot(x - nearest.x, y - nearest.y) <= reach);
+    if (there.length > 1) this.offer(there);
+    else this.onOpen(nearest.photo);
+  }
+
+  offer(points) {
+    const shown = points.slice(0, PositionMap.MOST_AT_A_SPOT);
+    const button = ({ photo }) =>
+      html(
+        "button",
+        { class: `name badge grade-${photo.grade}`, onclick: () => this.onOpen(photo) },
+        photo.path,
+      );
+    const count =
+      shown.length < points.length ? `The first ${shown.length} of ${whole(points.length)}` : points.length;
+    byId("map-spot").replaceChildren(
+      ...(points.length > 1 ? [`${count} photos here:`] : []),
+      ...shown.map(button),
+    );
+  }
+
+  onKey(event) {
+    const step = { PageDown: 1, PageUp: -1 }[event.key];
+    if (event.key === "Enter" && this.marked) this.onOpen(this.marked.photo);
+    if (!step || !this.points.length) return;
+    event.preventDefault();
+    const point = this.points.at((this.points.indexOf(this.marked) + step) % this.points.length);
+    this.mark(point.photo);
+    this.offer([point]);
+    this.zoom.follow(point);
   }
 }

@@ -58,30 +58,44 @@ function crackLabel(photo, crack) {
   return svg("text", { class: `label ${sides}`, x, y }, `${crack.crack_id}${crack.is_doubtful ? "?" : ""}`);
 }
 
-function overlayLayers({ photo, cracks, pictures }, labelCount = LABELLED_CRACKS) {
-  const [x, y, width, height] = photoBox(photo);
+function overlayLayer(photo, cracks, labelCount) {
   const listed = cracks.filter((crack) => !crack.is_doubtful);
   const doubtful = cracks.filter((crack) => crack.is_doubtful);
   const classOf = (from, to) =>
     widthClass(unitOf(photo), (from.width + to.width) / 2) +
     (from.measured || to.measured ? "" : " from-mask");
-  return [
-    pictures ? pictureImage(pictures.overview) : svg("rect", { class: "blank", x, y, width, height }),
+  return svg(
+    "g",
+    { class: "overlay" },
+    svg("g", { class: "highlight" }),
+    svg("path", { class: "casing", d: cracksPath(cracks) }),
     svg(
       "g",
-      { class: "overlay" },
-      svg("g", { class: "highlight" }),
-      svg("path", { class: "casing", d: cracksPath(cracks) }),
-      svg(
-        "g",
-        { class: "lines" },
-        doubtful.length > 0 && svg("path", { class: "doubtful", d: cracksPath(doubtful) }),
-        pathsByClass(
-          listed.flatMap((crack) => crack.branches),
-          classOf,
-        ),
+      { class: "lines" },
+      doubtful.length > 0 && svg("path", { class: "doubtful", d: cracksPath(doubtful) }),
+      pathsByClass(
+        listed.flatMap((crack) => crack.branches),
+        classOf,
       ),
-      cracks.slice(0, labelCount).map((crack) => crackLabel(photo, crack)),
     ),
+    cracks.slice(0, labelCount).map((crack) => crackLabel(photo, crack)),
+  );
+}
+
+function overlayLayers({ photo, cracks, pixels }, labelCount = LABELLED_CRACKS) {
+  const [x, y, width, height] = photoBox(photo);
+  return [
+    pixels?.() ?? svg("rect", { class: "blank", x, y, width, height }),
+    overlayLayer(photo, cracks, labelCount),
   ];
+}
+
+/** The switch and its key, for every overlay inside the element. */
+function overlayControls(element) {
+  const overlaySwitch = byId("overlay-switch");
+  overlaySwitch.onchange = () => element.classList.toggle("bare", !overlaySwitch.checked);
+  document.addEventListener("keydown", (event) => {
+    const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
+    if (event.key === "o" && isPlain && !isTyping(event)) overlaySwitch.click();
+  });
 }

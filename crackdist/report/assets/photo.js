@@ -1,39 +1,17 @@
 // The pane that shows one photo and its cracks.
 
-const SCALE_SOURCES = {
-  table: "from the scale table",
-  given: "as given",
-  marker: "from a marker",
-  geotiff: "from the GeoTIFF",
-  distance: "from the distance",
-  rectangle: "from a known rectangle",
-  neighbour: "from an overlapping photo",
-};
-
-function photoFacts(photo) {
-  const hasScale = photo.mm_per_px != null;
-  const scaleSource = SCALE_SOURCES[photo.scale_source] ?? photo.scale_source;
-  return [
-    ["Size", photo.width_px && `${photo.width_px} × ${photo.height_px} px`],
-    ["Scale", hasScale ? `${brief(photo.mm_per_px)} mm/px, ${scaleSource}` : null],
-    ["Slant", photo.slant_deg ? `${Math.round(photo.slant_deg)}°, corrected; the scale is the centre's` : null],
-    ["Resolves", hasScale ? `${brief(photo.min_measurable_width_mm)} mm and wider` : null],
-    ["Taken", timeText(photo.taken_at)],
-    ["Position", hasPosition(photo) ? `${photo.latitude.toFixed(6)}, ${photo.longitude.toFixed(6)}` : null],
-    ["Mask", photo.mask_source === "model" ? `model ${photo.model}` : photo.mask_source],
-    ["Scheme", hasScale ? photo.severity_scheme : null],
-    ["Inspected", timeText(photo.inspected_at)],
-  ];
-}
+const crackPanel = (view, crack) => [
+  crackHeading(crack),
+  closeUp(view, crack),
+  widthProfile(view.photo, crack),
+  html("dl", { class: "facts" }, factItems(crackFacts(view.photo, crack))),
+];
 
 function photoMessages({ photo, isWhole }) {
   const texts = [
-    photo.error,
-    photo.hasLeft && "This photo is no longer in the source. Its figures are kept from an earlier run.",
-    photo.fault && `Cracks may have gone unseen (${photo.fault.name}). ${photo.fault.advice}`,
+    ...photoWarnings(photo),
     photo.doubtful_count &&
       `${counted(photo.doubtful_count, "doubtful piece")}, in no total: decide by eye whether each is a crack.`,
-    photo.scale_note && `Scale: ${photo.scale_note}`,
     !isWhole && "Part of this report is missing. Keep its folder whole, or run crackdist report again.",
     photo.status === "ok" &&
       !photo.pictures &&
@@ -42,20 +20,13 @@ function photoMessages({ photo, isWhole }) {
   return texts.filter(Boolean).map(message);
 }
 
-const photoHeading = (photo) => [html("span", {}, photo.path), " ", gradeBadge(photo.grade)];
-
 class PhotoPane {
   constructor() {
     this.zoom = new Zoom(byId("viewer"), byId("viewer-buttons"), { onPick: (at) => this.pickCrack(at) });
-    const overlaySwitch = byId("overlay-switch");
-    overlaySwitch.onchange = () => byId("photo").classList.toggle("bare", !overlaySwitch.checked);
-    document.addEventListener("keydown", (event) => {
-      const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
-      if (event.key === "o" && isPlain && !event.target.closest("#filters")) overlaySwitch.click();
-    });
+    overlayControls(byId("photo"));
   }
 
-  async show(photo) {
+  async show(photo, crackId) {
     this.wanted = photo;
     byId("photo").setAttribute("aria-busy", true);
     const view = photo && (await loadView(photo));
@@ -70,7 +41,7 @@ class PhotoPane {
     byId("photo-body").hidden = photo.status !== "ok";
     if (photo.status !== "ok") return;
     this.showPicture(view);
-    this.listCracks(view);
+    this.listCracks(view, crackId);
   }
 
   showPicture(view) {
@@ -80,15 +51,17 @@ class PhotoPane {
     byId("legend").replaceChildren(...legendItems(photo));
     const reduction = pictures?.overview.reduction;
     byId("viewer-hint").textContent =
-      "Zoom: wheel or + −. Move: drag or arrows. Overlay: O." +
+      "Zoom: wheel, pinch or + −. Move: drag or arrows. Overlay: O." +
       (reduction > 1 ? ` Kept at 1/${reduction} size; close-ups have every pixel.` : "");
     this.zoom.cover(photoBox(photo), 100);
   }
 
-  listCracks({ photo, cracks }) {
+  listCracks({ photo, cracks }, crackId) {
     if (!cracks.length) {
       byId("crack-table").replaceChildren();
-      byId("crack").replaceChildren(photo.pieceCount || photo.fault ? "" : html("h3", {}, "No cracks found"));
+      byId("crack").replaceChildren(
+        photo.pieceCount || photo.fault || isCoarse(photo) ? "" : html("h3", {}, "No cracks found"),
+      );
       return;
     }
     this.table = new ListTable(byId("crack-table"), {
@@ -98,7 +71,7 @@ class PhotoPane {
       onSelect: (crack, options) => this.showCrack(crack, options),
     });
     this.table.setRows(cracks);
-    this.table.select(cracks[0]);
+    this.table.select(cracks.find((crack) => crack.crack_id === crackId) ?? cracks[0]);
   }
 
   showCrack(crack, { keepsView = false } = {}) {

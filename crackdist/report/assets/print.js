@@ -1,6 +1,7 @@
 // What only paper has: the schedule, and a sheet for each of the first photos. Both follow the list.
 
 const PRINTED_ROWS = 1000;
+const PRINTED_WORST_CRACKS = 25;
 const CRACK_ROWS_PER_SHEET = 6;
 const CLOSE_UPS_PER_SHEET = 3;
 const SHEET_PICTURE_WH = [680, 325];
@@ -9,6 +10,13 @@ function printedTable(columns, rows, limit, noun) {
   const rest = `The first ${whole(limit)} of ${counted(rows.length, noun)}. crackdist export lists them all.`;
   return [plainTable(columns, rows.slice(0, limit)), ...(rows.length > limit ? [hint(rest)] : [])];
 }
+
+function sayOfSurvey(text) {
+  for (const span of document.querySelectorAll(".of-survey")) span.textContent = text;
+}
+
+const remark = ({ crack_id, note, gauge_width_mm }) =>
+  hint(`Crack ${crack_id}: `, gauge_width_mm && `gauge ${brief(gauge_width_mm)} mm. `, note);
 
 function sheet(view) {
   const { photo, cracks } = view;
@@ -35,6 +43,7 @@ function sheet(view) {
     ),
     html("div", { class: "legend" }, legendItems(photo)),
     printedTable(columns, cracks, CRACK_ROWS_PER_SHEET, "crack"),
+    cracks.filter((crack) => crack.note || crack.gauge_width_mm).map(remark),
     html("div", { class: "details" }, cracks.slice(0, CLOSE_UPS_PER_SHEET).map(detail)),
   );
 }
@@ -43,13 +52,17 @@ function sheet(view) {
 class Printout {
   static QUIET_MS = 600;
 
-  constructor(list, map) {
-    this.list = list;
+  constructor(list, worst, map) {
+    Object.assign(this, { list, worst });
     this.views = new Map();
     byId("sheet-count").onchange = () => this.prepare();
     byId("print").onclick = () => this.prepare().then(() => window.print());
     addEventListener("beforeprint", () => this.layOut());
-    addEventListener("afterprint", () => byId("sheets").replaceChildren());
+    addEventListener("afterprint", () => {
+      byId("sheets").replaceChildren();
+      showFindings();
+      sayOfSurvey("");
+    });
     matchMedia("print").addEventListener("change", () => map.zoom?.apply());
     const footer = `@page { @bottom-left { content: "Crack inspection report ${survey.reference}"; } }`;
     document.head.append(html("style", {}, footer));
@@ -83,7 +96,17 @@ class Printout {
     const all = counted(photos.filter((photo) => photo.pieceCount).length, "photo");
     const found = photos.some((photo) => photo.doubtful_count) ? "cracks or doubtful pieces" : "cracks";
     const scope = `${whole(cracked.length)} of ${all} with ${found}: ${this.list.description()}.`;
+    const { rows } = this.worst.table;
+    showFindings(this.list.table.rows);
+    if (this.list.isFiltered()) byId("findings-title").append(`: ${this.list.description()}`);
+    sayOfSurvey(this.list.isFiltered() ? ", whole survey" : "");
     byId("schedule").replaceChildren(
+      ...(rows.length
+        ? [
+            html("h2", {}, "Worst cracks"),
+            ...printedTable(WORST_COLUMNS, rows, PRINTED_WORST_CRACKS, "listed crack"),
+          ]
+        : []),
       html("h2", {}, `Photos with ${found}`),
       hint(scope),
       ...(cracked.length ? printedTable(PHOTO_COLUMNS, cracked, PRINTED_ROWS, "photo") : []),

@@ -18,7 +18,12 @@ const FAILURE_COLUMNS = [
 const retakes = photos.filter((photo) => photo.fault);
 const RETAKE_COLUMNS = [
   NAME_COLUMN,
-  { title: "Advice", cell: ({ fault }) => fault.advice, key: ({ fault }) => [0, fault.name], ascending: true },
+  {
+    title: "Advice",
+    cell: ({ fault }) => fault.advice,
+    key: ({ fault }) => [0, fault.name],
+    ascending: true,
+  },
 ];
 
 function daysText(verb, name) {
@@ -37,19 +42,38 @@ function widestFact(cracked) {
   return [widest.hasLeft ? `${label} (photo left the source)` : label, maxWidthText(widest, widest)];
 }
 
-function showFindings() {
-  const ok = photos.filter((photo) => photo.status === "ok");
+function reviewText(ok) {
+  const total = (name) => ok.reduce((sum, photo) => sum + photo[name], 0);
+  const { count, reviewed } = defectsIn(ok);
+  const [rejected, finished] = ["rejected_count", "wholly_reviewed"].map(total);
+  if (!reviewed && !rejected && !finished) return "Nothing here has been reviewed.";
+  return (
+    `Reviewed: ${whole(reviewed)} of ${counted(count, "crack")}. Rejected and left out: ${counted(rejected, "finding")}. ` +
+    (total("doubtful_count") ? `Undecided: ${counted(total("doubtful_count"), "doubtful piece")}. ` : "") +
+    `Searched for missed cracks: ${whole(finished)} of ${counted(ok.length, "photo")}.`
+  );
+}
+
+/** Of the whole survey on screen, and of the listed photos on paper. */
+function showFindings(covered = photos) {
+  const ok = covered.filter((photo) => photo.status === "ok");
   const cracked = ok.filter((photo) => photo.crack_count);
   const figures = [
     ["Photos inspected", whole(ok.length)],
     ["With cracks", whole(cracked.length)],
-    ["Cracks", whole(survey.elements.reduce((sum, element) => sum + element.defect_count, 0))],
+    ["Cracks", whole(defectsIn(ok).count)],
     widestFact(cracked),
   ];
-  byId("key-figures").append(...factItems(figures));
-  byId("grade-counts").append(html("span", { class: "quiet" }, "Photos by worst crack:"));
+  byId("findings-title").textContent =
+    covered.length < photos.length
+      ? `Findings in ${whole(covered.length)} of ${counted(photos.length, "photo")}`
+      : "Findings";
+  byId("review-state").textContent = reviewText(ok);
+  byId("grade-bar").replaceChildren();
+  byId("key-figures").replaceChildren(...factItems(figures));
+  byId("grade-counts").replaceChildren(html("span", { class: "quiet" }, "Photos by worst crack:"));
   for (const grade of Object.keys(GRADE_NAMES)) {
-    const count = photos.filter((photo) => photo.grade === grade).length;
+    const count = covered.filter((photo) => photo.grade === grade).length;
     if (!count) continue;
     byId("grade-bar").append(html("span", { class: `grade-${grade}`, style: `flex-grow: ${count}` }));
     byId("grade-counts").append(filled(gradeBadge(grade), {}, [" ", html("b", {}, whole(count))]));

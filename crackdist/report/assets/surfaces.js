@@ -9,7 +9,6 @@ class SurfacePane {
     this.onOpen = onOpen;
     byId("surfaces").hidden = byId("surfaces-link").hidden = !survey.surfaces.length;
     if (!survey.surfaces.length) return;
-    this.photoAt = new Map(photos.map((photo) => [photo.path, photo]));
     this.marks = [];
     this.zoom = new Zoom(byId("layout"), byId("layout-buttons"), { onPick: (at) => this.pick(at) });
     this.defects = new ListTable(byId("defect-table"), {
@@ -33,7 +32,7 @@ class SurfacePane {
   }
 
   defectColumns() {
-    const photoOf = (defect) => this.photoAt.get(defect.path);
+    const photoOf = (defect) => photoByPath.get(defect.path);
     const figure = (title, name, cell) => ({
       title,
       class: "number",
@@ -77,11 +76,18 @@ class SurfacePane {
     const matrices = new Map(layout.map(({ path, matrix }) => [path, new DOMMatrix(matrix)]));
     const placed = (path, x, y) => new DOMPoint(x, y).matrixTransform(matrices.get(path));
     const frames = layout.map(({ path, jpeg }) => {
-      const { width_px: width, height_px: height } = this.photoAt.get(path);
+      const { width_px: width, height_px: height } = photoByPath.get(path);
       const corners = [0, width, width, 0].map((x, index) => placed(path, x, index < 2 ? 0 : height));
       const image = jpeg && pictureImage({ jpeg, box_xywh: [0, 0, width, height] });
       image?.setAttribute("transform", matrices.get(path));
-      return { path, corners, image, area: extentOf(corners).slice(2).reduce((a, b) => a * b) };
+      return {
+        path,
+        corners,
+        image,
+        area: extentOf(corners)
+          .slice(2)
+          .reduce((a, b) => a * b),
+      };
     });
     frames.sort((a, b) => b.area - a.area); // close views lie on top
     this.outlines = new Map(
@@ -117,7 +123,9 @@ class SurfacePane {
     for (const mark of this.marks) mark.dot.classList.toggle("chosen", mark.defect === defect);
     if (!defect) return byId("views").replaceChildren();
     const paths = [...new Set([defect.path, ...seenIn.keys()])];
-    const views = await Promise.all(paths.slice(0, VIEWS_SHOWN).map((path) => loadView(this.photoAt.get(path))));
+    const views = await Promise.all(
+      paths.slice(0, VIEWS_SHOWN).map((path) => loadView(photoByPath.get(path))),
+    );
     if (this.defects.selected !== defect) return;
     const missedBy = [...new Set(defect.views.flatMap((view) => view.missed_by))];
     const doubt =
@@ -127,7 +135,11 @@ class SurfacePane {
     byId("views").replaceChildren(
       html("h3", {}, `Crack ${defect.defect_id}, in ${counted(paths.length, "photo")}`),
       ...(missedBy.length ? [message(doubt)] : []),
-      html("div", { class: "views" }, views.map((view) => this.viewFigure(view, defect, seenIn))),
+      html(
+        "div",
+        { class: "views" },
+        views.map((view) => this.viewFigure(view, defect, seenIn)),
+      ),
       ...(paths.length > VIEWS_SHOWN ? [hint(`The first ${VIEWS_SHOWN}. The sightings table has all.`)] : []),
     );
   }

@@ -62,6 +62,10 @@ class ListTable {
       html("button", { onclick: () => this.turn(step) }, step < 0 ? "Previous" : "Next"),
     );
     const turners = html("span", { class: "joined" }, this.turners);
+    // Showing the selected photo can change the list's height after the key was pressed.
+    new ResizeObserver(() => this.body.querySelector(":focus-visible") && this.keepInView()).observe(
+      this.scroller,
+    );
     container.replaceChildren(this.scroller, html("div", { class: "pager" }, this.range, turners));
   }
 
@@ -124,7 +128,7 @@ class ListTable {
   /** Scrolls the list alone; scrollIntoView would move the whole page too. */
   reveal(element) {
     const [frame, row] = [this.scroller, element].map((each) => each.getBoundingClientRect());
-    const top = frame.top + this.heads[0].offsetHeight;
+    const top = frame.top + this.heads[0].closest("thead").offsetHeight;
     this.scroller.scrollTop += Math.min(row.top - top, 0) + Math.max(row.bottom - frame.bottom, 0);
   }
 
@@ -136,5 +140,11 @@ class ListTable {
     const row = this.rows[Math.min(Math.max(index, 0), this.rows.length - 1)];
     this.select(row);
     this.elements.get(row).focus({ preventScroll: true });
+    this.keepInView();
+  }
+
+  keepInView() {
+    this.reveal(document.activeElement);
+    document.activeElement.scrollIntoView({ block: "nearest" });
   }
 }

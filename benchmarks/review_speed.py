@@ -1,0 +1,69 @@
+"""From a key press in `review` to the next crack on screen, in a survey of many 24 MP photos.
+
+Run `python -m benchmarks.review_speed [PHOTO_COUNT]`, with chromium on PATH.
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import simplejpeg
+
+from crackdist.datasets.synthetic.cracks import draw_photo
+from crackdist.measure.cracks import MeasureSettings, measure_cracks
+from tests.support.browser import launched
+from tests.support.results import Shot, write_results
+from tests.support.reviews import review_server
+
+KEY_COUNT = 12
+SECONDS_A_CRACK = 3  # a hundred in five minutes
+PHOTOS_WITH_FILES = KEY_COUNT + 6  # the worst, as many as the page loads
+# Ends once the crack's own tiles are there, and a frame has been painted.
+PRESS = """async () => {
+  const start = performance.now();
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "a", bubbles: true }));
+  do await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  while (document.querySelector("#queue-screen[aria-busy=true], #viewer[aria-busy=true]"));
+  return performance.now() - start;
+}"""
+
+
+def write_survey(folder: Path, count: int) -> None:
+    """Every photo has the same cracks, at a scale of its own, so that each key leads to another photo."""
+    rgb, mask = (np.tile(each, (4, 4, 1)[: each.ndim]) for each in draw_photo((1500, 1000), 0, crack_count=1))
+    cracks = measure_cracks(rgb, mask, MeasureSettings()).cracks[:8]
+    cracks[0].p95_width_px *= 2
+    jpeg = simplejpeg.encode_jpeg(rgb, 92)
+    shots = [
+        Shot(f"{n:05}.jpg", cracks, 0.2 - 0.1 * n / count, has_pictures=False, rgb=rgb) for n in range(count)
+    ]
+    for number, shot in enumerate(shots[:PHOTOS_WITH_FILES]):
+        shot.has_pictures, shot.data = True, jpeg + bytes(number)
+        (folder / shot.path).write_bytes(shot.data)
+    print(f"{count:,} photos, each with {len(cracks)} cracks")
+    write_results(
+        folder / "out", *(shots[start : start + 500] for start in range(0, count, 500)), source=str(folder)
+    )
+
+
+def main(count: int = 10_000) -> None:
+    with tempfile.TemporaryDirectory() as name, launched("chromium") as browser:
+        write_survey(Path(name), count)
+        start = time.monotonic()
+        with review_server(Path(name) / "out") as (_, link):
+            print(f"the link came after {time.monotonic() - start:.1f} s")
+            page = browser.new_page(viewport={"width": 1440, "height": 860})
+            page.goto(link)
+            page.wait_for_selector("#viewer[aria-busy=false]")
+            times_ms = []
+            for _ in range(KEY_COUNT):
+                time.sleep(SECONDS_A_CRACK)
+                times_ms.append(page.evaluate(PRESS))
+            print(f"next crack: median {np.median(times_ms):.0f} ms, slowest {max(times_ms):.0f} ms")
+            print(page.text_content("#progress-text"))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
