@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import crackdist
+from benchmarks.overlapping import write_grid
 from crackdist.reviewing import requests
 from crackdist.reviewing.actions import Actions
 from crackdist.reviewing.routes import without_stretch
@@ -19,6 +20,7 @@ from crackdist.reviewing.session import Session
 from crackdist.storage import Location
 from tests.support.results import Shot, straight_crack, write_results
 from tests.support.reviews import LINES, drawn_lines, inspect_lines, reviews, write_png
+from tests.support.walls import course, cracked_wall
 
 ZIGZAG = [(60, 200), (130, 160), (200, 220), (270, 170), (340, 230), (420, 190)]
 
@@ -156,6 +158,34 @@ def test_a_run_beside_the_review_loses_nothing_and_is_taken_in(tmp_path, monkeyp
         [0.2, 0, False],
     ]
     assert {name["path"] for name in reviewer.session.queue(requests.Filters())["cracks"]} == {"new.png"}
+
+
+def test_a_defect_is_decided_once_and_a_ruler_reaches_its_views(tmp_path, page_data, monkeypatch):
+    lines = [(course((40, 150), (860, 260)), 8), (course((420, 380), (470, 560), 1), 5)]
+    write_grid(tmp_path, "", *cracked_wall(0, (900, 600), lines), 0.7)
+    crackdist.inspect(tmp_path / "photos", tmp_path / "out", use_masks=tmp_path / "masks", workers=1)
+    reviewer = Reviewer(tmp_path / "out", tmp_path / "photos")
+    views = reviewer.table("sightings").groupby("defect_id").size().tolist()
+    assert min(views) > 1 and page_data(reviewer.out / "report/index.html")["worst"]["count"] == 2
+
+    long, short = reviewer.session.queue(requests.Filters())["cracks"]
+    reviewer.do(Actions.decide, requests.Decide, verdict="rejected", cracks=[long])
+    assert reviewer.session.queue(requests.Filters())["cracks"] == [short]
+    reviewer.do(Actions.decide, requests.Decide, verdict="accepted", cracks=[short])
+    reviewer.do(
+        Actions.scale, requests.Ruler, **reviewer.photo("00.jpg"), ends=((0, 0), (100, 0)), length_mm=10
+    )
+    assert reviewer.table().review.tolist() == ["accepted"] * min(views)
+    assert reviewer.table("defects").length_mm.tolist() == [pytest.approx(19.4, abs=1)]
+
+    monkeypatch.setattr("crackdist.reviewing.session.PAUSE_S", 0)
+    reviewer.session.catch_up()
+    reviewer.do(Actions.decide, requests.Decide, verdict="rejected", cracks=[short])
+    assert {reviewer.view(path)["photo"]["scale_source"] for path in reviewer.table("photos").path} == {
+        "review",
+        "neighbour",
+    }
+    assert reviewer.table("defects").empty
 
 
 def test_the_queue_is_worst_first_with_the_doubtful_and_can_be_narrowed(tmp_path):
