@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 import crackdist
 from benchmarks.overlapping import cut_view, write_grid, write_view
 from crackdist.defects import linking, publishing
+from crackdist.scale.sources import Scale
 from crackdist.storage import Location
 from crackdist.store.decisions import Decision, DecisionLog
 from crackdist.store.schemas import CRACKS
@@ -115,7 +116,7 @@ def test_a_rejection_and_a_reviewers_scale_reach_the_defects(tmp_path, wall):
     write_view(tmp_path, "a", *(each[:, :600] for each in wall))
     write_view(tmp_path, "b", *(each[:, 300:] for each in wall))
     photos = inspect(tmp_path)[1]
-    scale = Decision(kind="scale", file_hash=photos.file_hash[0], path="a.jpg", mm_per_px=0.2)
+    scale = Decision(kind="scale", file_hash=photos.file_hash[0], path="a.jpg", scale=Scale(0.2, "review"))
     DecisionLog(Location.parse(tmp_path / "out")).add("Site engineer", [scale])
     summary = decide(tmp_path / "out", tmp_path, "a.jpg,3,rejected", "b.jpg,3,rejected")
     defects = pd.read_parquet(tmp_path / "out/defects")
