@@ -24,7 +24,7 @@ from crackdist.segment.segmenter import Segmenter
 from crackdist.storage import Location
 from crackdist.store.pictures import PICTURES_FOLDER, draw_pictures, store_pictures
 from crackdist.store.tables import CENTRE_LINE_PX_PER_PART
-from tests.support.browser import launched
+from tests.support.browser import launched_chromium
 from tests.support.results import Shot, write_results
 
 PHOTOS_WITH_PICTURES = 12  # as many as opening the page loads; empty files make up the listing
@@ -80,7 +80,7 @@ def write_survey(folder: Path, count: int, rgb: np.ndarray, mask: np.ndarray) ->
 def print_opening(file: Path) -> None:
     """From the request to a painted frame with the worst photo's close-up."""
     painted = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
-    with launched("chromium") as browser:
+    with launched_chromium() as browser:
         for _ in range(3):
             page = browser.new_page()
             session = page.context.new_cdp_session(page)

@@ -13,7 +13,7 @@ import simplejpeg
 
 from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.measure.cracks import MeasureSettings, measure_cracks
-from tests.support.browser import launched
+from tests.support.browser import launched_chromium
 from tests.support.results import Shot, write_results
 from tests.support.reviews import review_server
 
@@ -49,7 +49,7 @@ def write_survey(folder: Path, count: int) -> None:
 
 
 def main(count: int = 10_000) -> None:
-    with tempfile.TemporaryDirectory() as name, launched("chromium") as browser:
+    with tempfile.TemporaryDirectory() as name, launched_chromium() as browser:
         write_survey(Path(name), count)
         start = time.monotonic()
         with review_server(Path(name) / "out") as (_, link):

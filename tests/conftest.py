@@ -35,6 +35,8 @@ pytest_plugins = [
     "tests.support.ray_cluster",
 ]
 
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
 # Tests here start Ray, worker processes or torch. The longest come first, so that no core ends up waiting.
 SLOW_PLACES = [
     "runtime",
@@ -78,7 +80,6 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def shared_data():
     """Real, public photos that may not be redistributed, so they lie beside the checkout."""
-    folder = Path(__file__).parents[2] / "shared" / "data"
-    if not folder.is_dir():
+    if not SHARED_DATA.is_dir():
         pytest.skip("../shared/data is missing")
-    return folder
+    return SHARED_DATA
