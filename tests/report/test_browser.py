@@ -64,7 +64,7 @@ def test_opens_on_the_worst_crack_with_the_whole_survey_stated(page):
         "#photo-table": r"bound.jpgUndetermined≤\s0.91\smm.*unscaled.jpgno scaleNot graded30.0\spx",
         "#histograms": "5 cracks by 95th-percentile width, in mm.*1 crack by .* pixels",
         "#failure-table": "broken.jpg is cut short",
-        "#cautions": "Overlapping photos count a crack more than once",
+        "#cautions": "A crack counts once where its photos could be matched",
         "#method": r"For research only[\s\S]*Shortest crack kept30 px",
     }.items():
         expect(page.locator(selector)).to_contain_text(re.compile(words))
