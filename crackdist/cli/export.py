@@ -14,10 +14,12 @@ def export(
     result_dir: ResultFolder,
     format: Annotated[
         str,
-        typer.Option(metavar="csv|xlsx|geojson|dxf|labels", help="For spreadsheets, GIS, CAD or training."),
+        typer.Option(
+            metavar="csv|xlsx|geojson|gpkg|dxf|labels", help="For spreadsheets, GIS, CAD or training."
+        ),
     ] = "csv",
 ) -> None:
-    """Write the results to DIR/export as CSV, a workbook, GeoJSON, DXF or training labels."""
+    """Write the results to DIR/export as CSV, a workbook, GeoJSON, GeoPackage, DXF or training labels."""
     from crackdist.api.results import export
 
     files, notes = export(result_dir, format)

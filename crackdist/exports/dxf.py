@@ -1,26 +1,31 @@
-"""One DXF drawing for each photo with cracks: photos share no coordinates, nor always a unit.
-
-The origin is the photo's bottom left corner, and y points up. A slanted photo is drawn as if square-on.
-"""
+"""One DXF drawing for each photo with cracks: photos share no coordinates, nor always a unit."""
 
 import math
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
 from crackdist.exports.dxf_drawing import Drawing
+from crackdist.exports.dxf_frames import frame_of
 from crackdist.exports.outcome import Export, doubtful_notes
 from crackdist.imaging.decode import is_photo_name
 from crackdist.scale.plane import photo_corners_px
 from crackdist.storage import Location, in_threads, is_storable
 from crackdist.store.results import list_parts, read_part
 from crackdist.store.schemas import Row
-from crackdist.store.views import PhotoCracks, plane_of, read_photo_cracks
+from crackdist.store.views import PhotoCracks, read_photo_cracks
 from crackdist.wording import counted
 
-_PHOTO_COLUMNS = ["path", "width_px", "height_px", "mm_per_px", "homography", "in_source", "doubtful_count"]
+_PHOTO_COLUMNS = [
+    "path",
+    "width_px",
+    "height_px",
+    "mm_per_px",
+    "homography",
+    "georeference",
+    "in_source",
+    "doubtful_count",
+]
 _FIGURES = ("length", "mean_width", "p95_width", "max_width")
 _TEXT_LINES_PER_PHOTO = 100
+_TALLEST_TEXT_PX = 100  # or a mosaic's labels would hide its cracks
 
 
 def write(result: Location, folder: Location) -> Export:
@@ -39,7 +44,7 @@ def write(result: Location, folder: Location) -> Export:
                 uncracked_count += 1
             elif is_storable(name):
                 drawings[folder / name] = _drawing(photo, cracks)
-                unscaled_count += photo["mm_per_px"] is None
+                unscaled_count += photo["mm_per_px"] is None and not photo["georeference"]
             else:
                 notes.append(f"No drawing can be saved under the name {photo['path']}. Rename the photo.")
         in_threads(lambda drawing: drawing[0].write_bytes(drawing[1]), drawings.items())
@@ -66,21 +71,19 @@ def _remove_outdated(folder: Location, current: set[Location]) -> None:
 
 
 def _drawing(photo: Row, cracks: PhotoCracks) -> bytes:
-    unit, plane = "px" if photo["mm_per_px"] is None else "mm", plane_of(photo)
-    frame_px = photo_corners_px((photo["width_px"], photo["height_px"]))[[3, 2, 1, 0, 3]]
-    frame = plane.points_mm(frame_px) * (1, -1)
-    width, height = np.ptp(frame, axis=0).tolist()
-    text_height = max(width, height) / _TEXT_LINES_PER_PHOTO
+    unit, frame = "px" if photo["mm_per_px"] is None else "mm", frame_of(photo)
+    placed, size_wh = frame.placed, (photo["width_px"], photo["height_px"])
+    outline = placed(photo_corners_px(size_wh)[[3, 2, 1, 0, 3]])
+    low, high = outline.min(axis=0), outline.max(axis=0)
+    side = (high - low).max()
+    text_height = side * min(1 / _TEXT_LINES_PER_PHOTO, _TALLEST_TEXT_PX / max(size_wh))
 
-    def placed(points_px: ArrayLike) -> NDArray[np.float64]:
-        return plane.points_mm(points_px) * (1, -1) - frame.min(axis=0)
-
-    drawing = Drawing((width, height), in_mm=unit == "mm")
-    drawing.add_polyline(placed(frame_px), "PHOTO")
-    title = f"{photo['path']}, in {'millimetres' if unit == 'mm' else 'PIXELS (no scale)'}"
+    drawing = Drawing(low, high, frame.units)
+    drawing.add_polyline(outline, "PHOTO")
+    title = f"{photo['path']}, in {frame.name}"
     if photo["in_source"] is False:
         title += ", no longer in the source"
-    drawing.add_text(title, 0, height + text_height, 1.5 * text_height, "PHOTO")
+    drawing.add_text(title, low[0], high[1] + text_height, 1.5 * text_height, "PHOTO")
     for crack, lines in cracks.simplified_lines():
         names = ["crack_id", *(f"{figure}_{unit}" for figure in _FIGURES), "width_is_upper_bound"]
         layer = f"CRACKS-{(crack['severity'] or 'ungraded').upper()}"

@@ -4,9 +4,10 @@ import io
 import re
 
 import numpy as np
-from ezdxf import colors, units, zoom
+from ezdxf import colors, zoom
+from ezdxf.enums import InsertUnits
 from ezdxf.filemanagement import new as new_document
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 APPLICATION = "CRACKDIST"
 LAYER_COLOURS = {
@@ -19,26 +20,26 @@ LAYER_COLOURS = {
     "PHOTO": colors.GRAY,
 }
 _DECIMALS = 4
+_PLACE_DECIMALS = 6  # a micrometre, on a map
 _XDATA_TEXT, _XDATA_NUMBER = 1000, 1040
 
 
 class Drawing:
-    """It opens on the rectangle from the origin to `size_wh`."""
+    """It opens on the rectangle between two corners."""
 
-    def __init__(self, size_wh: tuple[float, float], in_mm: bool) -> None:
-        self._document = new_document("R2010", units=units.MM if in_mm else 0)
+    def __init__(self, low_xy: NDArray[np.float64], high_xy: NDArray[np.float64], units: InsertUnits) -> None:
+        self._document = new_document("R2010", units=units)
         self._document.appids.add(APPLICATION)
         for layer, colour in LAYER_COLOURS.items():
             self._document.layers.add(layer, color=colour)
         self._space = self._document.modelspace()
-        width, height = size_wh
-        zoom.center(self._space, (width / 2, height / 2), (1.25 * width, 1.25 * height))
+        zoom.center(self._space, tuple((low_xy + high_xy) / 2), tuple(1.25 * (high_xy - low_xy)))
 
     def add_polyline(self, points_xy: ArrayLike, layer: str, figures: dict[str, float] | None = None) -> None:
         """`figures` become extended data: each name, then its value."""
         polyline = self._space.add_lwpolyline([], dxfattribs={"layer": layer})
         # add_lwpolyline takes quadratic time over its points. A vertex also has two widths and a bulge.
-        xy = np.round(np.asarray(points_xy, float), _DECIMALS)
+        xy = np.round(np.asarray(points_xy, float), _PLACE_DECIMALS)
         polyline.lwpoints.extend(np.column_stack([xy, np.zeros((len(xy), 3))]))
         if figures:
             tags: list[tuple[int, str | float]] = []
@@ -47,7 +48,7 @@ class Drawing:
             polyline.set_xdata(APPLICATION, tags)
 
     def add_text(self, text: str, x: float, y: float, height: float, layer: str) -> None:
-        place = round(x, _DECIMALS), round(y, _DECIMALS)
+        place = round(x, _PLACE_DECIMALS), round(y, _PLACE_DECIMALS)
         self._space.add_text(_literal(text), height=height, dxfattribs={"layer": layer, "insert": place})
 
     def to_bytes(self) -> bytes:

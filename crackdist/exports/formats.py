@@ -1,7 +1,7 @@
 """A result folder's tables as files for spreadsheets, CAD and GIS."""
 
 from crackdist.errors import InputError
-from crackdist.exports import csv, dxf, geojson, labels, xlsx
+from crackdist.exports import csv, dxf, geojson, gpkg, labels, xlsx
 from crackdist.exports.outcome import Export
 from crackdist.storage import Location, PathLike
 from crackdist.store.stale_exports import EXPORT_FOLDER, mark_exports_fresh
@@ -10,6 +10,7 @@ from crackdist.store.views import finished_run
 _WRITERS = {
     "csv": csv.write,
     "geojson": geojson.write,
+    "gpkg": gpkg.write,
     "dxf": dxf.write,
     "xlsx": xlsx.write,
     "labels": labels.write,

@@ -2,13 +2,11 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
+from crackdist.exports.map_lines import placed_cracks
 from crackdist.exports.outcome import Export, doubtful_notes
-from crackdist.imaging.georeference import Georeference
+from crackdist.imaging.georeference import WGS84
 from crackdist.storage import Location
 from crackdist.store.results import list_parts, read_part
 from crackdist.store.schemas import Row
@@ -56,15 +54,8 @@ def _photo_points(photos: list[Row]) -> Iterator[bytes]:
 def _crack_lines(rasters: list[Row], cracks_by_path: dict[str, PhotoCracks]) -> Iterator[bytes]:
     for raster in rasters:
         if photo := cracks_by_path.get(raster["path"]):
-            georeference = Georeference.model_validate_json(raster["georeference"])
-            figures = json_ready(photo.cracks.drop_columns("is_doubtful"))
-            for crack, lines in replace(photo, cracks=figures).simplified_lines():
-                crack["in_source"] = raster["in_source"]
-                placed = np.column_stack(georeference.to_wgs84(*np.concatenate(lines).T)).round(
-                    _DEGREE_DIGITS
-                )
-                branches = np.split(placed, np.cumsum([len(line) for line in lines])[:-1])
-                yield _feature("MultiLineString", [branch.tolist() for branch in branches], crack)
+            for crack, branches in placed_cracks(raster, photo, WGS84):
+                yield _feature("MultiLineString", [b.round(_DEGREE_DIGITS).tolist() for b in branches], crack)
 
 
 def _feature(kind: str, coordinates: list[Any], properties: Row) -> bytes:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 Coordinates = tuple[NDArray[np.float64], NDArray[np.float64]]
 Transform = tuple[float, float, float, float, float, float]
 
+WGS84 = "EPSG:4326"
 _PLACEHOLDER_LONGITUDE = -7.4887  # 0, 0 in UTM 30N: on the equator, in the open sea
 _PLACEHOLDER_REACH_DEG = 0.5  # for tiles cut from such a raster
 
@@ -47,10 +48,14 @@ class Georeference(BaseModel):
 
     def to_wgs84(self, x_px: ArrayLike, y_px: ArrayLike) -> Coordinates:
         """Longitudes and latitudes. Pixel (row r, column c) has its centre at x=c, y=r."""
+        return self.to_system(WGS84, x_px, y_px)
+
+    def to_system(self, crs: str, x_px: ArrayLike, y_px: ArrayLike) -> Coordinates:
+        """Eastings and northings in any coordinate system, the raster's own included."""
         x, y = np.asarray(x_px, np.float64) + 0.5, np.asarray(y_px, np.float64) + 0.5
         a, b, c, d, e, f = self.transform
-        longitudes, latitudes = _transformer(self.crs).transform(a * x + b * y + c, d * x + e * y + f)
-        return np.asarray(longitudes), np.asarray(latitudes)
+        east, north = _transformer(self.crs, crs).transform(a * x + b * y + c, d * x + e * y + f)
+        return np.asarray(east), np.asarray(north)
 
     def ground_steps_mm(self, x_px: float, y_px: float) -> NDArray[np.float64] | None:
         """(2, 2): the ground vectors of one pixel's step right and down. None if the units are unknown."""
@@ -81,11 +86,17 @@ def read_georeference(data: bytes) -> Georeference:
         return Georeference(crs=crs, transform=tuple(dataset.transform)[:6])
 
 
+def system_name(crs: str) -> str:
+    import pyproj
+
+    return pyproj.CRS(crs).name
+
+
 @lru_cache(maxsize=16)
-def _transformer(crs: str) -> Any:
+def _transformer(crs: str, target: str = WGS84) -> Any:
     import pyproj
 
     try:
-        return pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
+        return pyproj.Transformer.from_crs(crs, target, always_xy=True)
     except pyproj.exceptions.ProjError:
         return None
