@@ -52,10 +52,9 @@ class InProcess:
     name: str = "in-process"
 
     def run(self, job: Job, batches: list[Batch]) -> Generator[Outcome]:
-        threads = threads_per_worker(self.workers)
-        workers = [
-            Worker(job, threads, None if index else self.first_process) for index in range(self.workers)
-        ]
+        count = min(self.workers, len(batches))
+        threads = threads_per_worker(count)
+        workers = [Worker(job, threads, None if index else self.first_process) for index in range(count)]
         waiting = deque(batches)
         outcomes: queue.SimpleQueue[Outcome | Exception] = queue.SimpleQueue()
 

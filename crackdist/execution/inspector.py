@@ -1,5 +1,7 @@
 """One photo's bytes to its rows, in pixels. Every kind of run uses this class, in a isolated process."""
 
+from typing import TYPE_CHECKING
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +14,15 @@ from crackdist.pipeline.photo import Finder, find_cracks
 from crackdist.pipeline.quality import image_fault
 from crackdist.scale.sources import read_scale_facts
 from crackdist.segment.loading import open_segmenter
+from crackdist.segment.windows import Window
 from crackdist.store.features import FeatureFiles
 from crackdist.store.maps import decode_map, encode_map
 from crackdist.store.pictures import draw_pictures
 from crackdist.store.rows import SOUND_QUALITY, measured_columns
+from crackdist.store.schemas import Row
+
+if TYPE_CHECKING:
+    from crackdist.execution.mosaics import MosaicInspector
 
 
 class Inspector:
@@ -28,11 +35,13 @@ class Inspector:
     def prepare(self, job: Job, threads: int) -> None:
         cv2.setNumThreads(threads)
         self._job = job
+        self._mosaic: MosaicInspector | None = None
         if job.model:
             self._segmenter = open_segmenter(job.model, threads)
 
     def open(self, task: Task, data: bytes) -> int:
         """The number of pixels, from the header."""
+        self._mosaic = None
         self._task, self._data = task, data
         width, height = read_size_wh(data, task.path)
         return width * height
@@ -60,9 +69,8 @@ class Inspector:
             answer.columns |= {"mask_source": "supplied"}
         else:
             assert self._job.model
-            model = self._job.model.model
-            source = Finder(model, probability)
-            answer.columns |= {"mask_source": "model", "model": f"{model.name}@{model.fingerprint}"}
+            source = Finder(self._job.model.model, probability)
+            answer.columns |= self._model_columns()
         measurement = find_cracks(photo, source, settings.measure, task.marker_search)
         del source
         answer.columns |= measured_columns(
@@ -75,3 +83,24 @@ class Inspector:
         if settings.report:
             answer.pictures = draw_pictures(photo.rgb, measurement)
         return answer
+
+    def find_in_window(self, task: Task, window: Window) -> None:
+        self._opened_mosaic(task).find(window)
+
+    def inspect_mosaic(self, task: Task) -> Answer:
+        answer = self._opened_mosaic(task).inspect(task)
+        self._mosaic = None
+        answer.columns |= self._model_columns()
+        return answer
+
+    def _opened_mosaic(self, task: Task) -> MosaicInspector:
+        from crackdist.execution.mosaics import MosaicInspector
+
+        if self._mosaic is None or self._mosaic.path != task.path:
+            self._mosaic = MosaicInspector(self._job, task, self._segmenter)
+        return self._mosaic
+
+    def _model_columns(self) -> Row:
+        assert self._job.model
+        model = self._job.model.model
+        return {"mask_source": "model", "model": f"{model.name}@{model.fingerprint}"}

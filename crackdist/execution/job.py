@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from crackdist.segment.loading import PreparedModel
+from crackdist.segment.windows import Window
 from crackdist.storage import FileInfo, Location
 from crackdist.store.features import FeatureFiles
 from crackdist.store.schemas import Row
 from crackdist.store.settings import Settings
+from crackdist.store.windows import WindowFiles
 
 # A batch is the work that a kill can waste, and the grain at which workers share the end of a run.
 _BATCH_BYTES = 1_000_000
@@ -17,6 +19,7 @@ _FEWEST_BATCHES = 32
 # The bundled model on JPEGs, roughly. Only the number of workers depends on these.
 _CORE_SECONDS_PER_BYTE = 3 / 8e6
 _CORE_SECONDS_PER_PHOTO = 0.02
+_JPEG_PIXELS_PER_BYTE = 3
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,12 @@ class Job:
 
 
 @dataclass(frozen=True)
+class MosaicPlan:
+    windows: tuple[Window, ...] = ()
+    refusal: tuple[str, str] | None = None  # the `error_kind` and the message, known from the header
+
+
+@dataclass(frozen=True)
 class Task:
     path: str
     photo: FileInfo
@@ -38,15 +47,22 @@ class Task:
     find_hash: str
     measure_hash: str
     sidecars: dict[str, bytes] = field(default_factory=dict)
+    mosaic: MosaicPlan | None = None  # for a file that is read by windows
+
+    def window_files(self, result: Location) -> WindowFiles:
+        return WindowFiles(result, self.path, self.photo.size_bytes, self.photo.version, self.find_hash)
 
 
 @dataclass(frozen=True)
 class Batch:
     number: int
     tasks: list[Task]
+    window: Window | None = None  # the only part of its one task to do
 
     @property
     def size_bytes(self) -> int:
+        if self.window:
+            return math.prod(self.window.core.size_hw) // _JPEG_PIXELS_PER_BYTE
         return sum(task.photo.size_bytes for task in self.tasks)
 
 

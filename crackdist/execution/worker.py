@@ -5,20 +5,22 @@ run can do no harm.
 """
 
 import contextlib
+import math
 import socket
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from crackdist.errors import CrackdistError, InputError
 from crackdist.execution.isolation import IsolatedProcess, ProcessFailed
-from crackdist.execution.job import Answer, Batch, Job, Task
+from crackdist.execution.job import Answer, Batch, Job, MosaicPlan, Task
 from crackdist.execution.memory_claims import BYTES_PER_PIXEL, NotEnoughMemory, claim_memory
 from crackdist.imaging.decode import MissingDecoder, UnreadablePhoto
+from crackdist.segment.windows import Window
 from crackdist.storage import UNKNOWN_VERSION, Location, in_threads, is_storable
 from crackdist.store import journal
 from crackdist.store.entries import as_entries
-from crackdist.store.fingerprints import content_hash
+from crackdist.store.fingerprints import content_hash, file_hash
 from crackdist.store.maps import MAPS_FOLDER, map_name, read_map
 from crackdist.store.pictures import store_pictures
 from crackdist.store.rows import CRASHED, PASSING, UNMEASURABLE, UNREADABLE, failure_columns
@@ -31,6 +33,7 @@ from crackdist.text import as_text
 DECODING_LIMIT_S = (30.0, 2.0)
 INSPECTING_LIMIT_S = (600.0, 120.0)
 _LARGEST_READ_AHEAD_BYTES = 100 * 2**20
+_MEASURING_A_MOSAIC_BYTES = 2**30
 
 
 @dataclass
@@ -41,6 +44,7 @@ class Outcome:
     failed: int = 0
     pixels: int = 0
     scale_facts: dict[str, str] = field(default_factory=dict)  # by path
+    windows: int = 0
 
 
 class _Refused(Exception):
@@ -61,7 +65,7 @@ class _Files:
             self._places["mask"] = Location(job.settings.use_masks) / task.mask.relative_path
         self._data: dict[str, bytes] = {}
         self.hashes: Row = {}
-        if task.photo.size_bytes <= _LARGEST_READ_AHEAD_BYTES:
+        if task.photo.size_bytes <= _LARGEST_READ_AHEAD_BYTES and not task.mosaic:
             with contextlib.suppress(OSError):  # met again, and reported, when the photo's turn comes
                 self._data = {kind: self._read(kind) for kind in self._places}
 
@@ -93,6 +97,9 @@ class Worker:
 
     def run(self, batch: Batch) -> Outcome:
         self._check_run_is_current()
+        if batch.window:
+            self._try_window(batch.tasks[0], batch.window)
+            return Outcome(windows=1)
         files = in_threads(lambda task: _Files(self._job, task), batch.tasks)
         with self._turn:
             answers = [self._inspect(*pair) for pair in zip(batch.tasks, files, strict=True)]
@@ -123,7 +130,7 @@ class Worker:
             return
         for witness in others:
             with contextlib.suppress(OSError):
-                (source / witness.relative_path).read_bytes()
+                (source / witness.relative_path).read_range(0, 1)
                 return
         with contextlib.suppress(OSError):
             if not others and source.exists():
@@ -181,6 +188,8 @@ class Worker:
     def _attempt(self, task: Task, files: _Files) -> Answer:
         if self._job.settings.save_masks and not is_storable(mask_name(task.path)):
             raise _Refused(PASSING, f"No mask can be saved under the name {task.path}. Rename the photo.")
+        if task.mosaic:
+            return self._attempt_mosaic(task, task.mosaic, files)
         process = self._prepared_process()
         with claim_memory(process.pid, 3 * task.photo.size_bytes):  # here, in the pipe's buffers, and there
             pixels = _decoding_step(process, 0, "open", task, files.take("file"))
@@ -189,6 +198,30 @@ class Worker:
             stored_map = None if task.mask else read_map(self._job.result, files.map_name)
             limit_s = _limit_s(INSPECTING_LIMIT_S, pixels)
             return process.call("inspect", files.take("mask"), stored_map, timeout_s=limit_s)
+
+    def _try_window(self, task: Task, window: Window) -> None:
+        """One that fails is tried again when the mosaic is measured, which reports the fault."""
+        pixels = math.prod(window.box.size_hw)
+        with self._turn, contextlib.suppress(ProcessFailed, NotEnoughMemory, InputError, OSError):
+            process = self._prepared_process()
+            with claim_memory(process.pid, BYTES_PER_PIXEL * pixels):
+                process.call("find_in_window", task, window, timeout_s=_limit_s(INSPECTING_LIMIT_S, pixels))
+
+    def _attempt_mosaic(self, task: Task, plan: MosaicPlan, files: _Files) -> Answer:
+        file = self._job.source / task.photo.relative_path
+        if plan.refusal:  # its version stands for its content, which would take long to read
+            files.hashes["file_hash"] = content_hash(task.photo.version.encode())
+            raise _Refused(*plan.refusal)
+        files.hashes["file_hash"] = file_hash(file, task.photo.size_bytes)
+        if file.file_info() != replace(task.photo, relative_path=file.name):
+            raise _Refused(PASSING, f"{task.path} changed while it was being inspected. Run again.")
+        process = self._prepared_process()
+        limit_s = _limit_s(INSPECTING_LIMIT_S, sum(math.prod(window.core.size_hw) for window in plan.windows))
+        with claim_memory(process.pid, _MEASURING_A_MOSAIC_BYTES):
+            try:
+                return process.call("inspect_mosaic", task, timeout_s=limit_s)
+            except UnreadablePhoto as error:
+                raise _unreadable(error) from error
 
     def _prepared_process(self) -> IsolatedProcess:
         for is_last_try in (False, True):
@@ -211,11 +244,15 @@ def _decoding_step(process: IsolatedProcess, pixels: int, method: str, *argument
     try:
         return process.call(method, *arguments, timeout_s=_limit_s(DECODING_LIMIT_S, pixels))
     except UnreadablePhoto as error:
-        raise _Refused(PASSING if isinstance(error, MissingDecoder) else UNREADABLE, str(error)) from error
+        raise _unreadable(error) from error
     except ProcessFailed as error:
         if error.broke_down:
             raise _DecoderFailed(error) from error
         raise
+
+
+def _unreadable(error: UnreadablePhoto) -> _Refused:
+    return _Refused(PASSING if isinstance(error, MissingDecoder) else UNREADABLE, str(error))
 
 
 def _limit_s(limit: tuple[float, float], pixels: int) -> float:

@@ -10,6 +10,7 @@ from types import MappingProxyType, ModuleType
 import cv2
 import numpy as np
 
+from crackdist.errors import StorageError
 from crackdist.imaging.depth import to_8_bits
 from crackdist.imaging.no_data import fill_invalid, find_valid
 from crackdist.imaging.photo import MissingDecoder, Photo, PhotoMetadata, UnreadablePhoto
@@ -54,12 +55,12 @@ def is_photo_name(name: str) -> bool:
 
 def read_size_wh(data: bytes, name: str) -> tuple[int, int]:
     """The upright size, from the header alone."""
-    with _blaming(name):
+    with blaming(name):
         return _checked_size_wh(_choose_reader(data, name), data)
 
 
 def read_raster(data: bytes, name: str) -> Raster:
-    with _blaming(name):
+    with blaming(name):
         reader = _choose_reader(data, name)
         _checked_size_wh(reader, data)
         return reader.read_raster(data)
@@ -68,13 +69,13 @@ def read_raster(data: bytes, name: str) -> Raster:
 def decode_photo(data: bytes, name: str, sidecars: Mapping[str, bytes] = MappingProxyType({})) -> Photo:
     """`sidecars` holds those of the photo's `sidecar_names` that exist, by that name."""
     raster = read_raster(data, name)
-    with _blaming(name):
+    with blaming(name):
         height, width = raster.samples.shape[:2]
         refuse_thermal(raster.is_thermal, raster.metadata.camera, (width, height))
         size_wh = upright_size_wh(width, height, raster.metadata.orientation)
-        metadata = raster.metadata = _placed(raster.metadata, size_wh, name, sidecars)
+        metadata = raster.metadata = placed(raster.metadata, size_wh, name, sidecars)
         valid = find_valid(raster)
-        rgb = _to_rgb(raster, valid)
+        rgb = to_rgb(raster, valid)
     del raster
     rgb = turn_upright(rgb, metadata.orientation)
     if valid is not None:
@@ -83,7 +84,7 @@ def decode_photo(data: bytes, name: str, sidecars: Mapping[str, bytes] = Mapping
     return Photo(rgb, valid, metadata)
 
 
-def _placed(
+def placed(
     metadata: PhotoMetadata, size_wh: tuple[int, int], name: str, sidecars: Mapping[str, bytes]
 ) -> PhotoMetadata:
     """With the raster's grid, if it has one, and the position of its centre."""
@@ -100,7 +101,7 @@ def _placed(
 
 
 @contextmanager
-def _blaming(name: str) -> Iterator[None]:
+def blaming(name: str) -> Iterator[None]:
     """Turn whatever a decoder raises into an error that names the file, unless the machine is at fault."""
     try:
         yield
@@ -108,7 +109,7 @@ def _blaming(name: str) -> Iterator[None]:
         raise type(error)(f"{name} {error}") from error
     except ImportError as error:
         raise MissingDecoder(f"{name} needs a missing library: pip install {error.name}") from error
-    except MemoryError:
+    except MemoryError, StorageError, FileNotFoundError:
         raise
     except Exception as error:
         if "insufficient memory" in str(error).lower():  # OpenCV's and libjpeg's wording
@@ -139,15 +140,15 @@ def _checked_size_wh(reader: ModuleType, data: bytes) -> tuple[int, int]:
     if width * height > MAX_MEGAPIXELS * 1e6:
         raise UnreadablePhoto(
             f"is {width}×{height} pixels ({width * height / 1e6:.0f} MP), "
-            f"over the limit of {MAX_MEGAPIXELS} MP. Cut it into tiles."
+            f"over the limit of {MAX_MEGAPIXELS} MP. Save it as a tiled .tif, which is read by windows."
         )
     if min(width, height) <= 0:
         raise damaged("its header gives no size")
     return width, height
 
 
-def _to_rgb(raster: Raster, valid: np.ndarray | None) -> np.ndarray:
+def to_rgb(raster: Raster, valid: np.ndarray | None, gain: float | None = None) -> np.ndarray:
     if raster.palette is not None:
         return raster.palette_colours()
-    levels = to_8_bits(raster.samples, raster.bits, valid)
+    levels = to_8_bits(raster.samples, raster.bits, valid, gain)
     return cv2.cvtColor(levels, cv2.COLOR_GRAY2RGB) if levels.ndim == 2 else levels

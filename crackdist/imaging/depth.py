@@ -9,12 +9,13 @@ _SAMPLE_COUNT = 250_000
 _ROWS_AT_ONCE = 256
 
 
-def to_8_bits(samples: np.ndarray, bits: int | None = None, valid: np.ndarray | None = None) -> np.ndarray:
-    """Scale by the declared `bits`, or else by the range that the valid pixels use."""
+def to_8_bits(
+    samples: np.ndarray, bits: int | None = None, valid: np.ndarray | None = None, gain: float | None = None
+) -> np.ndarray:
+    """Without a `gain`, by the one that suits the valid pixels."""
     if samples.dtype == np.uint8 and bits in (None, 8):
         return samples
-    sample = spread_sample(samples, valid)
-    gain = _gain(sample, bits) if bits else _gain_for_range_in_use(sample)
+    gain = gain or gain_to_8_bits(spread_sample(samples, valid), bits)
     result = np.empty(samples.shape, np.uint8)
     for top in range(0, len(samples), _ROWS_AT_ONCE):
         rows = slice(top, top + _ROWS_AT_ONCE)
@@ -22,6 +23,11 @@ def to_8_bits(samples: np.ndarray, bits: int | None = None, valid: np.ndarray | 
             scaled = samples[rows].astype(np.float32) * gain + 0.5
         result[rows] = np.fmin(np.fmax(scaled, 0), 255)  # unlike clip, these drop NaN
     return result
+
+
+def gain_to_8_bits(sample: np.ndarray, bits: int | None) -> float:
+    """By the declared `bits`, or else by the range that the sample uses."""
+    return _gain(sample, bits) if bits else _gain_for_range_in_use(sample)
 
 
 def spread_sample(pixels: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, BinaryIO
 
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
@@ -25,13 +25,16 @@ warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlu
 
 def read_exif(block: bytes | None) -> PhotoMetadata:
     """`block` is laid out as a TIFF file, and may be one."""
-    if not block:
-        return PhotoMetadata()
+    return read_exif_file(io.BytesIO(block.removeprefix(EXIF_PREFIX))) if block else PhotoMetadata()
+
+
+def read_exif_file(file: BinaryIO) -> PhotoMetadata:
     tags: dict[int, Any] = {}
     gps: Tags = {}
     exif = Image.Exif()
     with suppress(Exception):  # Pillow raises many types on broken EXIF; keep what came before
-        exif.load_from_fp(io.BytesIO(block.removeprefix(EXIF_PREFIX)))
+        file.seek(0)
+        exif.load_from_fp(file)
         tags.update(exif)
         tags = exif.get_ifd(IFD.Exif) | tags
         gps = exif.get_ifd(IFD.GPSInfo)

@@ -1,5 +1,7 @@
 """Transparent and no-data pixels: finding them, and painting over them."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +14,15 @@ _RIM_PX = 3
 _SPECK_RADIUS_PX = 2
 _BROAD_RADIUS_PX = 8
 _SHRINK = 4
+_LEAST_COLLAR_FRAME_PX = 64
 
 
-def find_valid(raster: Raster) -> NDArray[np.bool_] | None:
-    """False where the raster holds no picture; None if it has no such pixel."""
-    found = []
+def find_valid(raster: Raster, collar_values: Iterable[int] = ()) -> NDArray[np.bool_] | None:
+    """False where the raster holds no picture; None if it has no such pixel.
+
+    `collar_values` are for a part of a larger raster, whose corners have them.
+    """
+    found = [_with_rim(_collar_in_part(raster.samples, value), raster.lossy) for value in collar_values]
     if raster.alpha is not None:
         alpha = raster.alpha
         found.append(_empty_in_band(alpha) if _is_band(alpha) else _transparent(alpha))
@@ -103,6 +109,16 @@ def _undeclared_collars(raster: Raster) -> list[NDArray[np.bool_]]:
                 cv2.floodFill(flooded, None, seed, (2,))
             collars.append(flooded == 2)
     return [collar for collar in collars if _is_border(collar)]
+
+
+def _collar_in_part(samples: np.ndarray, value: int) -> NDArray[np.bool_]:
+    """A collar enters a part along more of its frame than a black crack does."""
+    region = _equal(samples, value)
+    if region.all() or not region.any():
+        return region
+    count, labels = cv2.connectedComponents(region.view(np.uint8), connectivity=4)
+    frame = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    return (np.bincount(frame, minlength=count) >= _LEAST_COLLAR_FRAME_PX)[labels] & region
 
 
 def _is_border(region: NDArray[np.bool_]) -> bool:

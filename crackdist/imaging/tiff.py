@@ -3,8 +3,10 @@
 import io
 import logging
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
@@ -33,9 +35,10 @@ tifffile.logger().addHandler(logging.NullHandler())
 
 def holds_sensor_data(data: bytes) -> bool:
     """Most RAW formats are TIFF files whose first page is a thumbnail."""
-    if data[8:10] == b"CR":
-        return True
-    pages = _pages(data)
+    return data[8:10] == b"CR" or is_sensor_data(_pages(data))
+
+
+def is_sensor_data(pages: list[Page]) -> bool:
     return any(page.is_dng or page.photometric in _SENSOR_DATA for page in pages) or (
         all(page.is_reduced for page in pages) and "Make" in pages[0].tags
     )
@@ -44,41 +47,54 @@ def holds_sensor_data(data: bytes) -> bool:
 def require_intact(data: bytes) -> None:
     """Decoders fill in strips that are missing, and paint over damage in JPEG ones."""
     for page in _pages(data):
-        is_jpeg = page.compression in (COMPRESSION.JPEG, COMPRESSION.JPEG_LOSSY) and not page.is_reduced
         for start, size in zip(page.dataoffsets, page.databytecounts, strict=False):
             if start + size > len(data):
                 raise damaged("its end is missing")
-            if is_jpeg and size:
-                strip = data[start : start + size]
-                jpeg.require_intact(page.jpegtables[:-2] + strip[2:] if page.jpegtables else strip)
+            require_intact_segment(page, memoryview(data)[start : start + size])
+
+
+def require_intact_segment(page: Page, data: bytes | memoryview) -> None:
+    if data and page.compression in (COMPRESSION.JPEG, COMPRESSION.JPEG_LOSSY) and not page.is_reduced:
+        jpeg.require_intact(page.jpegtables[:-2] + data[2:] if page.jpegtables else bytes(data))
 
 
 def read_size_wh(data: bytes) -> tuple[int, int]:
-    page = _picture_page(_pages(data))
-    return upright_size_wh(page.imagewidth, page.imagelength, _orientation(page))
+    page = picture_page(_pages(data))
+    return upright_size_wh(page.imagewidth, page.imagelength, orientation(page))
 
 
 def read_raster(data: bytes) -> Raster:
     require_intact(data)
     pages = _pages(data)
-    page = _picture_page(pages)
-    is_sparse = not all(page.databytecounts)  # GDAL leaves out empty tiles; elsewhere, writing was cut short
-    if is_sparse and not _has_grid(page):
-        raise damaged("parts of the picture were never written")
+    page = picture_page(pages)
+    refuse_unwritten(page)
     _refuse_zero_tail(data, page)
-    raster = _colours(page, _read_channels(page))
-    if raster.alpha is None:
-        masks = [other for other in pages if other.is_mask and _area(other) == _area(page)]
-        raster.alpha = masks[0].asarray(maxworkers=1).view(np.uint8) if masks else None
-    if (no_data := page.tags.valueof("GDAL_NODATA", 0 if is_sparse else None)) is not None:
-        raster.no_data = float(no_data)
-    raster.lossy = page.compression in _JPEG
+    raster = as_raster(page, _read_channels(page), no_data_value(page))
+    if raster.alpha is None and (masks := masks_of(page, pages)):
+        raster.alpha = masks[0].asarray(maxworkers=1).view(np.uint8)
     raster.metadata = _read_metadata(data, page)
-    descriptions = (page.tags.valueof(tag, b"") for tag in ("XMP", "GDAL_METADATA"))
-    raster.is_thermal = any(
-        names_thermal_band(text if isinstance(text, bytes) else str(text).encode()) for text in descriptions
-    )
+    raster.is_thermal = is_thermal(page)
     return raster
+
+
+def refuse_unwritten(page: Page) -> None:
+    """GDAL leaves out empty tiles; elsewhere, writing was cut short."""
+    if not all(page.databytecounts) and not has_grid(page):
+        raise damaged("parts of the picture were never written")
+
+
+def no_data_value(page: Page) -> float | None:
+    value = page.tags.valueof("GDAL_NODATA", None if all(page.databytecounts) else 0)
+    return None if value is None else float(value)
+
+
+def masks_of(page: Page, pages: list[Page]) -> list[Page]:
+    return [other for other in pages if other.is_mask and _area(other) == _area(page)]
+
+
+def is_thermal(page: Page) -> bool:
+    texts = (page.tags.valueof(tag, b"") for tag in ("XMP", "GDAL_METADATA"))
+    return any(names_thermal_band(text if isinstance(text, bytes) else str(text).encode()) for text in texts)
 
 
 def _refuse_zero_tail(data: bytes, page: Page) -> None:
@@ -98,7 +114,11 @@ def _refuse_zero_tail(data: bytes, page: Page) -> None:
 
 
 def _pages(data: bytes) -> list[Page]:
-    pages: list[Page] = list(tifffile.TiffFile(io.BytesIO(data)).pages)
+    return read_pages(io.BytesIO(data))
+
+
+def read_pages(file: BinaryIO) -> list[Page]:
+    pages: list[Page] = list(tifffile.TiffFile(file).pages)
     if not pages:
         raise damaged("its table of contents is missing")
     return pages + [child for page in pages for child in page.pages or ()]
@@ -108,7 +128,7 @@ def _area(page: Page) -> int:
     return page.imagewidth * page.imagelength
 
 
-def _picture_page(pages: list[Page]) -> Page:
+def picture_page(pages: list[Page]) -> Page:
     """The largest page: the others are its thumbnails, pyramid levels or masks."""
     pictures = [page for page in pages if not page.is_mask]
     largest = max(pictures, key=_area)
@@ -118,18 +138,17 @@ def _picture_page(pages: list[Page]) -> Page:
     return largest
 
 
-def _has_grid(page: Page) -> bool:
+def has_grid(page: Page) -> bool:
     return "ModelPixelScaleTag" in page.tags or "ModelTransformationTag" in page.tags
 
 
-def _orientation(page: Page) -> int:
+def orientation(page: Page) -> int:
     """GIS programs ignore the tag, and a GeoTIFF's grid refers to the stored pixels."""
-    return 1 if _has_grid(page) else as_orientation(page.tags.valueof("Orientation"))
+    return 1 if has_grid(page) else as_orientation(page.tags.valueof("Orientation"))
 
 
-def _read_channels(page: Page) -> np.ndarray:
-    """(H, W, C), whether the file interleaves its channels or not."""
-
+@contextmanager
+def refusing_padding() -> Iterator[None]:
     def refuse_padding(record: logging.LogRecord) -> bool:
         """tifffile fills up a strip or tile that decodes too short, and only logs it."""
         if record.thread == reader and record.getMessage().endswith("padded"):
@@ -139,20 +158,27 @@ def _read_channels(page: Page) -> np.ndarray:
     reader = threading.get_ident()
     tifffile.logger().addFilter(refuse_padding)
     try:
-        planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (separate, H, W, interleaved)
+        yield
     finally:
         tifffile.logger().removeFilter(refuse_padding)
+
+
+def _read_channels(page: Page) -> np.ndarray:
+    """(H, W, C), whether the file interleaves its channels or not."""
+    with refusing_padding():
+        planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (separate, H, W, interleaved)
     channels = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
     return channels.view(np.uint8) if channels.dtype == bool else channels
 
 
-def _colours(page: Page, channels: np.ndarray) -> Raster:
+def as_raster(page: Page, channels: np.ndarray, no_data: float | None) -> Raster:
     kinds = [None] * (channels.shape[2] - len(page.extrasamples)) + list(page.extrasamples)
     alphas = [at for at, kind in enumerate(kinds) if kind in (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)]
     bits = page.bitspersample if isinstance(page.bitspersample, int) else 8  # 5-6-5 is unpacked to 8
     raster = Raster(channels[..., :3] if len(kinds) - len(alphas) >= 3 else channels[..., 0])
     raster.alpha = channels[..., alphas[0]] if alphas else None
     raster.bits = bits if bits % 8 else None
+    raster.no_data, raster.lossy = no_data, page.compression in _JPEG
     if page.photometric == PHOTOMETRIC.PALETTE:
         raster.palette = to_8_bits(page.colormap.T)
     elif page.photometric in _GREY and bits <= 8 and raster.samples.ndim == 2 and channels.dtype == np.uint8:
@@ -172,8 +198,8 @@ def _colours(page: Page, channels: np.ndarray) -> Raster:
 
 
 def _read_metadata(data: bytes, page: Page) -> PhotoMetadata:
-    metadata = replace(read_exif(data), orientation=_orientation(page))
-    if not _has_grid(page):
+    metadata = replace(read_exif(data), orientation=orientation(page))
+    if not has_grid(page):
         return metadata
     from crackdist.imaging.georeference import read_georeference
 

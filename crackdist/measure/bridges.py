@@ -48,14 +48,15 @@ def _near_pairs(xy: Points, max_px: float) -> tuple[Indices, Indices, Floats]:
 def _draw(canvas: Flags, ends_xy: Points, radius_px: float, valid: Flags | None) -> bool:
     ends = np.rint([ends_xy.real, ends_xy.imag]).astype(int).T
     corner = np.maximum(ends.min(axis=0) - int(radius_px) - 1, 0)
-    far_corner = ends.max(axis=0) + int(radius_px) + 2
+    far_corner = np.minimum(ends.max(axis=0) + int(radius_px) + 2, np.subtract(canvas.shape[::-1], 2))
     window = np.s_[corner[1] : far_corner[1], corner[0] : far_corner[0]]
-    pixels = canvas[1:-1, 1:-1][window]
+    in_canvas = np.s_[corner[1] + 1 : far_corner[1] + 1, corner[0] + 1 : far_corner[0] + 1]
+    pixels = canvas[in_canvas]
     start, stop = (ends - corner).tolist()
     bridge = (
         cv2.line(np.zeros(pixels.shape, np.uint8), start, stop, 1, max(1, int(2 * radius_px) - 1)) > pixels
     )
     if valid is not None and not valid[window][bridge].all():
         return False
-    pixels |= bridge
+    canvas[in_canvas] = pixels | bridge
     return bool(bridge.any())

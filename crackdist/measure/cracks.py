@@ -15,6 +15,7 @@ from crackdist.measure.lines import Lines
 from crackdist.measure.pieces import Pieces
 from crackdist.measure.rays import value_at
 from crackdist.measure.skeleton import Skeleton
+from crackdist.measure.sparse import blank_like
 from crackdist.measure.traits import read_traits
 from crackdist.measure.widths import Widths, measure_widths
 from crackdist.models.files import ModelInfo, threshold_level
@@ -122,13 +123,13 @@ def measure_cracks(
         )
     found = find_centre_lines(mask, valid, settings.max_gap_px, _faint_mask(probability, model))
     if found is None:
-        return Measurement([], np.zeros(mask.shape, bool))
+        return Measurement([], blank_like(mask, mask.shape))
     skeleton = found.skeleton
     # Following the photo can lengthen a line, but never by this much.
     mask_length_px = np.bincount(skeleton.piece, skeleton.lines.lengths_px)[skeleton.piece]
     skeleton = skeleton.only(mask_length_px >= max(0.7 * settings.min_length_px, 1))
     if not len(skeleton.piece):
-        return Measurement([], np.zeros(mask.shape, bool))
+        return Measurement([], blank_like(mask, mask.shape))
     widths = measure_widths(rgb, valid, skeleton, found.solid)
     crack_of = np.unique(skeleton.piece, return_inverse=True)[1][widths.lines.line_of]
     figures = width_figures(widths, crack_of)
@@ -146,7 +147,7 @@ def measure_cracks(
             crack.traits, crack.doubtful = tuple(own_traits), is_doubted
     cracks = {piece: crack for piece, crack in cracks.items() if settings.keeps(crack, judge is not None)}
     listed = [piece for piece, crack in cracks.items() if not crack.doubtful]
-    return Measurement(list(cracks.values()), found.pieces.mask_of(listed, mask.shape))
+    return Measurement(list(cracks.values()), found.pieces.mask_of(listed, mask))
 
 
 def _faint_mask(probability: NDArray[np.uint8] | None, model: ModelInfo | None) -> NDArray[np.bool_] | None:

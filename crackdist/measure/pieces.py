@@ -8,6 +8,7 @@ import numpy as np
 
 from crackdist.errors import InputError
 from crackdist.measure.groups import Flags, Floats, Indices, expand_ranges, lowest_connected
+from crackdist.measure.sparse import blank_like
 
 MAX_CRACK_SHARE = 0.75
 MAX_OUTLINE_PER_PX = 2 / 16  # in pixel sides; pure noise has 1
@@ -70,11 +71,11 @@ class Pieces:
             np.minimum.at(side, self.piece_of_run, values)
         return np.abs(boxes.T)
 
-    def mask_of(self, kept: list[int], shape: tuple[int, ...]) -> Flags:
+    def mask_of(self, kept: list[int], like: Flags) -> Flags:
         """The kept pieces, without the frame."""
         runs = self.runs[np.isin(self.piece_of_run, kept)]
         shift = self.stride - 1 + 2 * (runs.starts // self.stride)
-        mask = np.zeros(shape, bool)
+        mask: Flags = blank_like(like, like.shape)
         Runs(runs.starts - shift, runs.stops - shift).paint(mask.reshape(-1), True)
         return mask
 
@@ -107,6 +108,10 @@ def find_pieces(canvas: Flags) -> Pieces:
 
 
 def _find_runs(canvas: Flags) -> Runs:
+    if not isinstance(canvas, np.ndarray):
+        pixels = np.flatnonzero(canvas)
+        breaks = np.flatnonzero(np.diff(pixels) > 1)
+        return Runs(pixels[np.append(0, breaks + 1)], pixels[np.append(breaks, -1)] + 1)
     flat, changes, count = canvas.reshape(-1), [], 0
     for start in range(0, len(flat), _CHUNK_PX):
         chunk = flat[start : start + _CHUNK_PX + 1]

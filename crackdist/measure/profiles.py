@@ -20,6 +20,7 @@ _SHELF_PX = 1.5
 _GAMMA = np.float32(2.2)
 _CHUNK_POINTS = 2048
 _REGION_PX = 1 << 14  # cv2.remap takes no image with a side of 2**15 or more
+_MOSAIC_REGION_PX = 512
 _MAX_RADIUS_PX = _REGION_PX / 4
 
 
@@ -41,9 +42,7 @@ def read_profiles(
     """Look for a dark line within `radius_px` of each point."""
     step_px = np.minimum(radius_px, _MAX_RADIUS_PX) / _INNER
     profiles = Profiles._make([*np.zeros((6, len(xy))), np.zeros((len(xy), _SURFACE.size), np.float32)])
-    region_of = xy.real // _REGION_PX + 1j * (xy.imag // _REGION_PX)
-    for region in np.unique(region_of) if max(rgb.shape) > _REGION_PX else [None]:
-        points = np.arange(len(xy)) if region is None else np.flatnonzero(region_of == region)
+    for points in _by_region(xy, rgb):
         for start in range(0, len(points), _CHUNK_POINTS):
             chunk = points[start : start + _CHUNK_POINTS]
             grey = _sample(rgb, xy[chunk], normal[chunk], step_px[chunk])
@@ -57,6 +56,16 @@ def read_profiles(
             surface = xy + outward * step_px * (_INNER + _MIDDLE + 2) / 2
             profiles.depth[~value_at(valid, np.stack([centre, beyond_edge, surface])).all(axis=0)] = 0
     return profiles
+
+
+def _by_region(xy: Points, rgb: NDArray[np.uint8]) -> list[Indices]:
+    """A mosaic decodes all of a part that is sampled, so its regions are small, and follow its rows."""
+    region_px = _REGION_PX if isinstance(rgb, np.ndarray) else _MOSAIC_REGION_PX
+    if max(rgb.shape) <= region_px:
+        return [np.arange(len(xy))]
+    region_of = xy.imag // region_px * rgb.shape[1] + xy.real // region_px
+    order = np.argsort(region_of, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(region_of[order])) + 1)
 
 
 def _sample(rgb: NDArray[np.uint8], xy: Points, normal: Points, step_px: Floats) -> Floats:

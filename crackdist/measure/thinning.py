@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from crackdist.measure.sparse import blank_like
+
 _CHUNK_PX = 1 << 20
 # A pixel's code has one bit for each neighbour, clockwise from the top left: (row, column) steps.
 _AROUND = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
@@ -53,8 +55,12 @@ def thin_framed(canvas: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 def framed(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """A copy inside an empty frame one pixel wide, so that each of its pixels has eight neighbours."""
-    canvas = np.zeros((mask.shape[0] + 2, mask.shape[1] + 2), bool)
-    canvas[1:-1, 1:-1] = mask
+    canvas: NDArray[np.bool_] = blank_like(mask, (mask.shape[0] + 2, mask.shape[1] + 2))
+    if isinstance(mask, np.ndarray):
+        canvas[1:-1, 1:-1] = mask
+    else:
+        pixels = np.flatnonzero(mask)
+        canvas.reshape(-1)[pixels + 2 * (pixels // mask.shape[1]) + canvas.shape[1] + 1] = True
     return canvas
 
 
@@ -62,7 +68,7 @@ def _peel(canvas: NDArray[np.bool_], removable: NDArray[np.bool_]) -> NDArray[np
     """Thin a framed mask in place. A pixel is looked at again only when a neighbour has gone."""
     flat, stride = canvas.reshape(-1), canvas.shape[1]
     steps = np.array([row * stride + column for row, column in _AROUND])
-    candidates = _outline(flat, stride)
+    candidates = _outline(canvas)
     this_pass, next_pass = removable
     while len(candidates):
         codes = np.zeros(len(candidates), np.uint8)
@@ -79,10 +85,14 @@ def _peel(canvas: NDArray[np.bool_], removable: NDArray[np.bool_]) -> NDArray[np
     return canvas
 
 
-def _outline(flat: NDArray[np.bool_], stride: int) -> NDArray[np.intp]:
-    parts = []
-    for start in range(0, len(flat), _CHUNK_PX):
-        pixels = np.flatnonzero(flat[start : start + _CHUNK_PX]) + start
+def _outline(canvas: NDArray[np.bool_]) -> NDArray[np.intp]:
+    flat, stride, parts = canvas.reshape(-1), canvas.shape[1], []
+    if isinstance(canvas, np.ndarray):
+        starts = range(0, len(flat), _CHUNK_PX)
+        chunks = (np.flatnonzero(flat[start : start + _CHUNK_PX]) + start for start in starts)
+    else:
+        chunks = [np.flatnonzero(canvas)]
+    for pixels in chunks:
         inner = flat[pixels - 1] & flat[pixels + 1] & flat[pixels - stride] & flat[pixels + stride]
         parts.append(pixels[~inner])
     return np.concatenate(parts)

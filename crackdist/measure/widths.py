@@ -224,7 +224,10 @@ def _look_wider(
         is_clear &= (wider.width_px > mask_px[blank]) & (wider.width_px < widest_px[blank])
         is_clear &= np.abs(wider.centre_px) < wider.width_px / 2
         across_px = wider.centre_px + wider.width_px * np.linspace(-0.5, 0.5, 33)[:, None]
-        in_mask = value_at(solid[1:-1, 1:-1], xy[blank] + normal[blank] * across_px)
+        across_xy = _within_photo(
+            xy[blank] + normal[blank] * across_px, (solid.shape[0] - 2, solid.shape[1] - 2)
+        )
+        in_mask = value_at(solid, across_xy + (1 + 1j))
         is_clear &= in_mask[0] + (in_mask[1:] > in_mask[:-1]).sum(axis=0) <= 1  # not cracks side by side
         for whole, part in zip(profiles, wider, strict=True):
             whole[blank[is_clear]] = part[is_clear]

@@ -1,5 +1,7 @@
 """A photo of any size to its crack probabilities, as uint8 levels (255 is a sure crack)."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,9 +25,14 @@ class Segmenter:
         self._arrays: Arrays = backend.arrays if isinstance(backend, OnDevice) else HOST
         self._side_names = side_names
 
-    def probability(self, rgb: NDArray[np.uint8], guidance: Levels | None = None) -> Levels:
-        """(H, W) levels. `guidance` stands in for the network's own probability map."""
-        return self._stitch(rgb, (), guidance)[FINAL]
+    def probability(
+        self, rgb: NDArray[np.uint8], guidance: Levels | None = None, tiles: list[Tile] | None = None
+    ) -> Levels:
+        """(H, W) levels. `guidance` stands in for the network's own probability map.
+
+        `tiles` are for a window of a mosaic. Outside their cores the levels are 0.
+        """
+        return self._stitch(rgb, (), guidance, tiles)[FINAL]
 
     def outputs(self, rgb: NDArray[np.uint8]) -> dict[str, Levels]:
         """The result under "final", and each side output that the model was prepared with."""
@@ -35,12 +42,16 @@ class Segmenter:
         return probability >= threshold_level(self.info.threshold)
 
     def _stitch(
-        self, rgb: NDArray[np.uint8], side_names: tuple[str, ...], guidance: Levels | None
+        self,
+        rgb: NDArray[np.uint8],
+        side_names: tuple[str, ...],
+        guidance: Levels | None,
+        tiles: list[Tile] | None = None,
     ) -> dict[str, Levels]:
         size_hw = rgb.shape[0], rgb.shape[1]
         maps = {name: np.zeros(size_hw, np.uint8) for name in (*side_names, FINAL)}
-        tiles = plan_tiles(size_hw, self.info.tile_px, self.info.halo_px)
-        tile_area_px = tiles[0].rows.stop * tiles[0].columns.stop
+        tiles = tiles or plan_tiles(size_hw, self.info.tile_px, self.info.halo_px)
+        tile_area_px = math.prod(span.stop - span.start for span in (tiles[0].rows, tiles[0].columns))
         for band in group_bands(tiles, _BAND_PX):
             count = min(max(self.backend.max_batch_px // tile_area_px, 1), len(band.tiles))
             while fault := self._try_band(band, count, list(maps.values()), rgb, guidance):

@@ -62,7 +62,7 @@ def plan_tiles(size_hw: tuple[int, int], tile_px: int, halo_px: int) -> list[Til
 
     Every tile starts on the networks' coarsest stride, so a pixel meets the same filters in any tile.
     """
-    rows, columns = (_plan_spans(length_px, tile_px, halo_px) for length_px in size_hw)
+    rows, columns = (plan_spans(length_px, tile_px, halo_px) for length_px in size_hw)
     return [Tile(*spans) for spans in product(rows, columns)]
 
 
@@ -82,7 +82,7 @@ def _as_band(tiles: list[Tile]) -> Band:
     return Band(rows, [Tile(tile.rows.counted_from(first.start), tile.columns) for tile in tiles])
 
 
-def _plan_spans(length_px: int, tile_px: int, halo_px: int) -> list[Span]:
+def plan_spans(length_px: int, tile_px: int, halo_px: int) -> list[Span]:
     cell_px = TILE_MULTIPLE_PX
     cells, overlap = _divide_up(max(length_px, MIN_TILE_PX), cell_px), 2 * halo_px // cell_px
     count = max(1, _divide_up(cells - overlap, tile_px // cell_px - overlap))

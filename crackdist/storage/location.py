@@ -100,6 +100,16 @@ class Location:
         with _explained("read", self.uri):
             return Path(self.uri).read_bytes()
 
+    def read_range(self, start: int, stop: int) -> bytes:
+        """Fewer bytes where the file ends first."""
+        if stop <= start:
+            return b""
+        if not self.is_local:
+            return s3.read_with_etag(self.uri, Range=f"bytes={start}-{stop - 1}")[0]
+        with _explained("read", self.uri), open(self.uri, "rb") as file:
+            file.seek(start)
+            return file.read(stop - start)
+
     def write_bytes(self, data: bytes) -> None:
         """Replace the file in one step: a reader sees the old content or the new, even after a power cut."""
         if not self.is_local:

@@ -51,13 +51,13 @@ def read(uri: str) -> bytes:
     return read_with_etag(uri)[0]
 
 
-def read_with_etag(uri: str) -> tuple[bytes, str]:
+def read_with_etag(uri: str, **options: str) -> tuple[bytes, str]:
     from aiohttp import ClientError
     from botocore.exceptions import BotoCoreError
     from fsspec.asyn import sync
 
     for _ in range(_READ_ATTEMPTS):
-        answer = _call("get_object", uri, **_address(uri))
+        answer = _call("get_object", uri, **_address(uri), **options)
         with contextlib.suppress(ClientError, BotoCoreError, TimeoutError):
             return sync(filesystem().loop, _read_and_close, answer["Body"]), answer["ETag"].strip('"')
     raise StorageError(f"Cannot read {uri}: the connection broke {_READ_ATTEMPTS} times.")

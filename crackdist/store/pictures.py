@@ -65,7 +65,7 @@ def overview_reduction(width_px: int, height_px: int) -> int:
 
 
 def draw_pictures(rgb: NDArray[np.uint8], measurement: Measurement) -> bytes:
-    return as_script({"overview": _overview(rgb), "close_ups": _close_ups(rgb, measurement.cracks)})
+    return as_script({"overview": _overview(rgb), "close_ups": close_ups(rgb, measurement.cracks)})
 
 
 def _overview(rgb: NDArray[np.uint8]) -> dict[str, Any]:
@@ -82,9 +82,9 @@ def _overview(rgb: NDArray[np.uint8]) -> dict[str, Any]:
     }
 
 
-def _close_ups(rgb: NDArray[np.uint8], cracks: list[Crack]) -> dict[int, dict[str, Any]]:
+def close_ups(rgb: NDArray[np.uint8], cracks: list[Crack]) -> dict[int, dict[str, Any]]:
     """By crack id, widest crack first, until the photo's allowance of pixels is spent."""
-    close_ups = {}
+    drawn = {}
     pixels_left = CLOSE_UP_PIXELS_PER_PHOTO
     for crack_id, crack in sorted(enumerate(cracks, start=1), key=lambda item: -item[1].max_width_px):
         wanted_px = math.ceil(CLOSE_UP_SIDE_IN_WIDTHS * crack.max_width_px)
@@ -94,12 +94,12 @@ def _close_ups(rgb: NDArray[np.uint8], cracks: list[Crack]) -> dict[int, dict[st
             break
         left, width = _span_around(crack.widest_xy_px[0], side_px, rgb.shape[1])
         top, height = _span_around(crack.widest_xy_px[1], side_px, rgb.shape[0])
-        close_ups[crack_id] = {
+        drawn[crack_id] = {
             "jpeg": jpeg_as_text(rgb[top : top + height, left : left + width], quality=92),
             "box_xywh": [left, top, width, height],
             "normal_deg": round(float(crack.widest_normal_deg), 1),
         }
-    return close_ups
+    return drawn
 
 
 def _span_around(centre_px: float, length_px: int, limit_px: int) -> tuple[int, int]:

@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from crackdist.storage import FileInfo, Location, in_threads
-from crackdist.store.fingerprints import content_hash
+from crackdist.store.fingerprints import file_hash
 from crackdist.store.schemas import Row
-
-_LARGEST_READ_IN_THREADS_BYTES = 200 * 2**20  # sixteen are read at a time
 
 
 @dataclass
@@ -22,23 +20,20 @@ class Contents:
     def hashes(self, paths: Iterable[str]) -> dict[str, str | None]:
         """None for a file that cannot be read: its worker will meet the same error, and report it."""
         paths = list(paths)
-        small, large = [], []
+        unknown = []
         for path in set(paths):
             file, row = self.files[path], self.rows.get(path)
             if file in self._known:
                 continue
             if row and row[f"{self.kind}_version"] == file.version and row[f"{self.kind}_hash"]:
                 self._known[file] = row[f"{self.kind}_hash"]
-            elif file.size_bytes <= _LARGEST_READ_IN_THREADS_BYTES:
-                small.append(file)
             else:
-                large.append(file)
-        found = [*in_threads(self._read, small), *map(self._read, large)]
-        self._known.update(zip(small + large, found, strict=True))
+                unknown.append(file)
+        self._known.update(zip(unknown, in_threads(self._read, unknown), strict=True))
         return {path: self._known[self.files[path]] for path in paths}
 
     def _read(self, file: FileInfo) -> str | None:
         try:
-            return content_hash((self.folder / file.relative_path).read_bytes())
+            return file_hash(self.folder / file.relative_path, file.size_bytes)
         except OSError:
             return None

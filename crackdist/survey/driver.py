@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -10,7 +10,8 @@ from typing import Any
 from crackdist.defects.linking import Spread
 from crackdist.errors import CrackdistError, InputError
 from crackdist.execution.engines import Engine
-from crackdist.execution.job import Batch, Job, Task, make_batches
+from crackdist.execution.job import Batch, Job, Task
+from crackdist.execution.worker import Outcome
 from crackdist.models.files import read_model
 from crackdist.segment.loading import prepare_model
 from crackdist.storage import UNKNOWN_VERSION, Location
@@ -28,10 +29,12 @@ from crackdist.store.stale_exports import mark_exports_stale, stale_exports
 from crackdist.store.state import STATE_FILE, state_for
 from crackdist.store.summary import ModelFacts, Summary, Throughput
 from crackdist.store.tables import MASKS_FOLDER, Published, Tables
+from crackdist.store.windows import remove_unused_windows
 from crackdist.survey.contents import Contents
 from crackdist.survey.decided import own_after_review
 from crackdist.survey.discovery import Source, find_photos
 from crackdist.survey.merge import Merge
+from crackdist.survey.mosaics import plan_rounds
 from crackdist.survey.plan import describe_tasks, plan_work
 from crackdist.survey.presence import Departures, accept_gone, find_moves, moved_entries
 from crackdist.survey.progress import progress_display
@@ -41,6 +44,7 @@ from crackdist.survey.supplied_masks import add_masks, bind_masks, drop_stale_ma
 from crackdist.survey.totals import add_totals
 from crackdist.survey.upgrade import upgrade_folder
 from crackdist.text import as_text
+from crackdist.wording import counted
 
 _WITNESS_COUNT = 8
 
@@ -72,6 +76,11 @@ def run_survey(request: Request) -> Summary:
 
 def _as_exported(photos: dict[str, Row]) -> set[tuple[str, datetime, bool]]:
     return {(path, row["inspected_at"], row["in_source"]) for path, row in photos.items()}
+
+
+def _in_rounds(engine: Engine, job: Job, rounds: list[list[Batch]]) -> Generator[Outcome]:
+    for batches in rounds:
+        yield from engine.run(job, batches)
 
 
 class _Run:
@@ -216,24 +225,30 @@ class _Run:
         self._owner.confirm()
         remove_unused_maps(self._result, self._tables.index.values())
         remove_unused_features(self._result, (row["file_hash"] for row in self._tables.index.values()))
-        remove_unused_pictures(self._result, self._tables.pictures_in_use())
+        pictures = self._tables.pictures_in_use()
+        remove_unused_pictures(self._result, pictures)
+        remove_unused_windows(self._result, self._tables.index.values(), pictures)
 
     def _inspect(self, tasks: list[Task]) -> dict[str, str]:
         """Returns the photos' `scale_facts`."""
         scale_facts: dict[str, str] = {}
         listed = [file for file in self._source.photos.values() if file.version != UNKNOWN_VERSION]
         witnesses = tuple(listed[:: len(listed) // _WITNESS_COUNT + 1])
-        request, batches = self._request, make_batches(tasks)
-        done = failed = pixels = 0
-        with request.open_engine(batches) as engine:
+        request = self._request
+        rounds = plan_rounds(tasks, self._source.root, self._result, self._model.info, self._settings.report)
+        window_count = sum(bool(batch.window) for batch in rounds[0])
+        done = failed = pixels = windows_done = 0
+        with request.open_engine(max(rounds, key=len)) as engine:
             model = None if all(task.mask for task in tasks) else prepare_model(self._model, engine.device)
             job = Job(
                 self._source.root, self._result, self._state.latest_run, self._settings, model, witnesses
             )
             title = f"Inspecting ({engine.name}, {engine.workers} × {engine.device})"
+            if window_count:
+                title += f", counting {counted(window_count, 'window')} of mosaics"
             with (
-                progress_display(len(tasks), title, request.progress) as show,
-                contextlib.closing(engine.run(job, batches)) as outcomes,
+                progress_display(len(tasks) + window_count, title, request.progress) as show,
+                contextlib.closing(_in_rounds(engine, job, rounds)) as outcomes,
             ):
                 for outcome in outcomes:
                     done, failed, pixels = (
@@ -242,7 +257,8 @@ class _Run:
                         pixels + outcome.pixels,
                     )
                     scale_facts |= outcome.scale_facts
-                    show(done, failed)
+                    windows_done += outcome.windows
+                    show(done + windows_done, failed)
         seconds = time.monotonic() - request.clock_start
         self._summary.throughput = Throughput(
             engine=engine.name,
