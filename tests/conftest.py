@@ -29,6 +29,7 @@ settings.load_profile("seeded")
 pytest_plugins = [
     "tests.support.browser",
     "tests.support.models",
+    "tests.support.mosaics",
     "tests.support.reports",
     "tests.support.s3",
     "tests.support.surveys",

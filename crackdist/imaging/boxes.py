@@ -21,7 +21,7 @@ class Box(NamedTuple):
         )
 
     def cut_to(self, other: Box) -> Box:
-        return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+        return Box(*map(max, self[:2], other[:2], strict=True), *map(min, self[2:], other[2:], strict=True))
 
     def slices_in(self, outer: Box) -> tuple[slice, slice]:
         return np.s_[

@@ -20,6 +20,7 @@ MAX_LOAD = 900_000_000
 BATCH_LOAD = 150_000_000
 _CELL_LOAD, _PIXEL_LOAD = 20_000, 60
 _BATCH_TILES, _TILE_CELLS = 100, 16  # as many tiles of the photo as stay decoded, with their neighbours
+_ADVICE = "Cut the mosaic into parts, or check that the model suits it."
 _SQUARE_CELLS = 128  # small clusters are taken square by square
 _NEIGHBOUR_CELLS = 7  # a crack's traits depend on the cracks within about 160 px
 
@@ -32,7 +33,7 @@ class Batch:
 
 class Clusters:
     def __init__(self, marked_px: NDArray[np.uint16], is_sure: Flags, max_gap_px: float) -> None:
-        """For each cell: how many pixels may be crack, and whether any is. Raises InputError past the limits."""
+        """For each cell: how many pixels may be crack, and whether any is."""
         self._reach = math.ceil((max_gap_px + 8) / BLOCK_PX)
         is_marked = marked_px > 0
         linked = cv2.dilate(is_marked.view(np.uint8), np.ones((self._reach,) * 2, np.uint8))
@@ -52,7 +53,7 @@ class Clusters:
         )
 
     def batches(self) -> list[Batch]:
-        """Every cluster is the own of one. A large one takes its neighbours, so it is seldom measured again."""
+        """Every cluster is in one. A large one takes its neighbours along, so it is seldom measured again."""
         clusters = np.flatnonzero(self._loads)
         rows, columns = (
             each[self._bounds[clusters]] // _SQUARE_CELLS for each in (self._rows, self._columns)
@@ -137,12 +138,10 @@ class Clusters:
     def _too_large(self, cluster: int) -> InputError:
         rows, columns = (each * BLOCK_PX for each in self._cells({cluster}))
         return InputError(
-            f"The cracks from x={columns.min():,}, y={rows.min():,} to x={columns.max():,}, y={rows.max():,} form "
-            "one network that is too large to measure. Cut the mosaic into parts, or check that the model suits it."
+            f"The cracks from x={columns.min():,}, y={rows.min():,} to x={columns.max():,}, y={rows.max():,} "
+            f"form one network that is too large to measure. {_ADVICE}"
         )
 
 
 def too_many_cracks() -> InputError:
-    return InputError(
-        "The mosaic has more cracks than one file's rows can hold. Cut it into parts, or check that the model suits it."
-    )
+    return InputError(f"The mosaic has more cracks than one file's rows can hold. {_ADVICE}")

@@ -106,7 +106,7 @@ def _gather(
 
 
 def _as_blocks(levels: Levels, core: Box) -> tuple[Levels, int, int]:
-    """(rows, BLOCK_PX, columns, BLOCK_PX) on the mosaic's grid of cells, and the first row and column there."""
+    """(rows, BLOCK_PX, columns, BLOCK_PX) on the mosaic's grid of cells, and its first row and column."""
     (top, above), (left, before) = divmod(core.top, BLOCK_PX), divmod(core.left, BLOCK_PX)
     padded = cv2.copyMakeBorder(
         levels, above, -core.bottom % BLOCK_PX, before, -core.right % BLOCK_PX, cv2.BORDER_CONSTANT

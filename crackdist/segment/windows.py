@@ -1,4 +1,4 @@
-"""A mosaic's tiles in groups, each a unit of work. They are the tiles of a whole-image run, and answer alike."""
+"""A mosaic's tiles in groups, each a unit of work. They are those of a whole-image run."""
 
 from dataclasses import dataclass
 from itertools import batched, product

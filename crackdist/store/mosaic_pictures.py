@@ -40,7 +40,7 @@ def reduced(box: Box, reduction: int) -> Box:
 def draw_window(
     photo: Photo, core: Box, reduction: int, folder: Location
 ) -> tuple[list[list[int]], NDArray[np.uint8]]:
-    """Writes the levels finer than the overview's `reduction`. Returns their list, and the overview's part."""
+    """Writes the levels finer than the overview's `reduction`. Returns them, and the overview's part."""
     rgb = np.array(photo.rgb)
     if photo.valid is not None:
         cv2.copyTo(np.full_like(rgb, _EMPTY_GREY), (~photo.valid).view(np.uint8), dst=rgb)

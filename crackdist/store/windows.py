@@ -79,7 +79,7 @@ class WindowFiles:
 
 
 def remove_unused_windows(result: Location, photos: Iterable[Row], used_pictures: set[str]) -> None:
-    """A failed mosaic keeps its windows for the next try. Zoom pictures also stay while any page shows them."""
+    """A failed mosaic keeps its windows for the next try. Zoom pictures stay while a page shows them."""
     stored = {
         folder: [file.relative_path.partition("/") for file in (result / folder).list_files()]
         for folder in (WINDOWS_FOLDER, ZOOM_FOLDER)

@@ -52,7 +52,7 @@ def _plan(task: Task, source: Location, model: ModelInfo) -> MosaicPlan | None:
     if fits_whole and (task.mask or task.marker_search):
         return None
     if task.mask:
-        message = f"{task.path} is over {MAX_MEGAPIXELS} MP, too large for a supplied mask. Remove the mask, or cut both into parts."
+        message = f"{task.path} is over {MAX_MEGAPIXELS} MP, too large for a supplied mask. Remove the mask."
         return MosaicPlan(refusal=(UNMEASURABLE, message))
     try:
         mosaic.require_windows()
