@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from functools import cache, partial
 
-from crackdist.imaging.decode import UnreadablePhoto, decode_photo
+from crackdist.imaging.decode import UnreadablePhoto, decode_photo, is_mosaic
 from crackdist.imaging.photo import Photo
 from crackdist.machine import usable_cores
 from crackdist.matching.features import take_features
@@ -22,7 +22,6 @@ from crackdist.store.schemas import Row
 Spread = Callable[[Callable, Sequence], Iterable]
 
 _PAIRS_PER_TASK = 8
-MOST_PIXELS = 200_000_000  # a larger raster is a mosaic, whose overlaps are merged already
 
 
 def over_cores(function: Callable, items: Sequence) -> Iterator:
@@ -42,7 +41,11 @@ def read_photo(file: Location, photo: Row) -> Photo | None:
 
 def add_features(photos: Iterable[tuple[Location, Row]], result: Location, spread: Spread) -> set[str]:
     """Returns the contents that now have them."""
-    small = [(file, row) for file, row in photos if row["width_px"] * row["height_px"] <= MOST_PIXELS]
+    small = [
+        (file, row)
+        for file, row in photos
+        if not is_mosaic((row["width_px"], row["height_px"]), bool(row["georeference"]))
+    ]
     return set(filter(None, spread(partial(_add_features, result), small)))
 
 

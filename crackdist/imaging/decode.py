@@ -32,7 +32,8 @@ __all__ = [
 ]
 
 DECODING_VERSION = 1  # raise it when a file would give other pixels
-MAX_MEGAPIXELS = 500
+MAX_MEGAPIXELS = 500  # of a file that is decoded whole
+MOSAIC_ABOVE_MP = {"with a grid": 100, "without": 200}  # or it may be a medium-format photo
 
 _RAW_NAME = re.compile(
     r"\.(3fr|arw|cr2|cr3|crw|dcr|dng|erf|fff|iiq|kdc|mef|mos|mrw|nef|nrw|orf|pef|raf|raw|rw2|rwl|sr2|srf|srw)$"
@@ -51,6 +52,11 @@ _SIGNATURE_OF_READER = {
 
 def is_photo_name(name: str) -> bool:
     return bool(_DEVELOPED_NAME.search(name.lower()) or _RAW_NAME.search(name.lower()))
+
+
+def is_mosaic(size_wh: tuple[int, int], has_grid: bool) -> bool:
+    """A mosaic is read by windows if it is a TIFF, and is not matched: its overlaps are merged."""
+    return size_wh[0] * size_wh[1] > MOSAIC_ABOVE_MP["with a grid" if has_grid else "without"] * 1e6
 
 
 def read_size_wh(data: bytes, name: str) -> tuple[int, int]:

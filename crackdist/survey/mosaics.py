@@ -5,14 +5,12 @@ from dataclasses import replace
 
 from crackdist.errors import InputError
 from crackdist.execution.job import Batch, MosaicPlan, Task, make_batches
-from crackdist.imaging.decode import MAX_MEGAPIXELS, UnreadablePhoto
+from crackdist.imaging.decode import MAX_MEGAPIXELS, UnreadablePhoto, is_mosaic
 from crackdist.models.files import ModelInfo
 from crackdist.segment.windows import plan_windows
 from crackdist.storage import Location, in_threads
 from crackdist.store.rows import UNMEASURABLE, UNREADABLE
 
-# Megapixels. Without a grid it may be a medium-format photo, which is merged with its neighbours.
-MOSAIC_ABOVE_MP = {"with a grid": 100, "without": 200}
 WINDOW_PX = 4608
 _TIFF_ENDINGS = (".tif", ".tiff", ".btf")
 _LARGEST_READ_WHOLE_BYTES = 2**30  # of a file whose header makes no sense
@@ -45,10 +43,9 @@ def _plan(task: Task, source: Location, model: ModelInfo) -> MosaicPlan | None:
         return MosaicPlan(refusal=(UNREADABLE, str(error))) if is_large else None
     except OSError, InputError:
         return None
-    megapixels = mosaic.size_wh[0] * mosaic.size_wh[1] / 1e6
-    fits_whole = megapixels <= MAX_MEGAPIXELS
-    if megapixels <= MOSAIC_ABOVE_MP["with a grid" if mosaic.has_grid or task.sidecars else "without"]:
+    if not is_mosaic(mosaic.size_wh, mosaic.has_grid or bool(task.sidecars)):
         return None
+    fits_whole = mosaic.size_wh[0] * mosaic.size_wh[1] <= MAX_MEGAPIXELS * 1e6
     if fits_whole and (task.mask or task.marker_search):
         return None
     if task.mask:

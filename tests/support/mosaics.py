@@ -47,7 +47,7 @@ def by_windows(monkeypatch):
     """After a call of it, every GeoTIFF is a mosaic, and every tile of the model a window."""
 
     def switch():
-        monkeypatch.setattr("crackdist.survey.mosaics.MOSAIC_ABOVE_MP", {"with a grid": 0, "without": 200})
+        monkeypatch.setattr("crackdist.imaging.decode.MOSAIC_ABOVE_MP", {"with a grid": 0, "without": 200})
         monkeypatch.setattr("crackdist.survey.mosaics.WINDOW_PX", 1)
 
     return switch
