@@ -1,5 +1,7 @@
 """Masks to centre lines one pixel wide, at a cost that follows the mask's pixels and not the photo's size."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -87,6 +89,7 @@ def _peel(canvas: NDArray[np.bool_], removable: NDArray[np.bool_]) -> NDArray[np
 
 def _outline(canvas: NDArray[np.bool_]) -> NDArray[np.intp]:
     flat, stride, parts = canvas.reshape(-1), canvas.shape[1], []
+    chunks: Iterable[NDArray[np.intp]]
     if isinstance(canvas, np.ndarray):
         starts = range(0, len(flat), _CHUNK_PX)
         chunks = (np.flatnonzero(flat[start : start + _CHUNK_PX]) + start for start in starts)
