@@ -13,6 +13,7 @@ from crackdist.measure.figures import WidthFigures, as_seen_deg, orientations_de
 from crackdist.measure.groups import Floats, Indices, group_bounds
 from crackdist.measure.lines import Lines
 from crackdist.measure.pieces import Pieces
+from crackdist.measure.ranges import width_range_px
 from crackdist.measure.rays import value_at
 from crackdist.measure.skeleton import Skeleton
 from crackdist.measure.sparse import blank_like
@@ -81,6 +82,11 @@ class Crack:
     box_xyxy_px: tuple[int, int, int, int]  # mask[y0:y1, x0:x1] holds the crack
     widest_xy_px: tuple[float, float]
     widest_normal_deg: float  # the direction across the crack there, counted as orientation_deg is
+    # Where the true widths lie; None in rows of result format 1.
+    mean_width_low_px: float | None = None
+    mean_width_high_px: float | None = None
+    p95_width_low_px: float | None = None
+    p95_width_high_px: float | None = None
     doubtful: bool = False  # left to a person, and out of every total until then
     traits: tuple[float, ...] = ()  # what a judge reads; none for a mask that no model made
 
@@ -171,7 +177,9 @@ def _describe(
     orientations = orientations_deg(widths.lines, crack_of)
     normals_deg = as_seen_deg(widths.normal[figures.widest])
     confidences = _confidences(probability, skeleton.lines, crack_of)
-    resolved_px = _narrowest_resolved_px(figures)
+    is_fine, is_read = figures.mean_px < _narrowest_resolved_px(figures), figures.measured_share > 0
+    mean_ranges_px = width_range_px(figures.mean_px, figures.mean_darkness_px, is_fine, is_read).tolist()
+    p95_ranges_px = width_range_px(figures.p95_px, figures.p95_darkness_px, is_fine, is_read).tolist()
     boxes = pieces.boxes_xyxy()
     cracks = {}
     for index, piece in enumerate(skeleton.piece[bounds[:-1]].tolist()):
@@ -187,12 +195,16 @@ def _describe(
             orientation_deg=float(orientations[index]),
             pattern=_pattern(len(own_branches), pieces.cell_counts[piece]),
             confidence=None if confidences is None else float(confidences[index]),
-            below_resolution=mean_px < float(resolved_px[index]),
+            below_resolution=bool(is_fine[index]),
             width_source="mask" if share == 0 else "profile" if share == 1 else "mixed",
             measured_share=share,
             box_xyxy_px=tuple(boxes[piece].tolist()),
             widest_xy_px=(float(figures.widest_xy[index].real), float(figures.widest_xy[index].imag)),
             widest_normal_deg=float(normals_deg[index]),
+            mean_width_low_px=mean_ranges_px[index][0],
+            mean_width_high_px=mean_ranges_px[index][1],
+            p95_width_low_px=p95_ranges_px[index][0],
+            p95_width_high_px=p95_ranges_px[index][1],
         )
     return cracks
 

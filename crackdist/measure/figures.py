@@ -9,6 +9,7 @@ from crackdist.measure.lines import STEP_PX, Lines
 from crackdist.measure.widths import MIN_READ_PX, Widths
 
 _OPEN_CONTRAST = 0.35
+_DARKNESS_REACH = 3  # steps to either side, over which grain averages out
 
 
 @dataclass
@@ -23,6 +24,8 @@ class WidthFigures:
     measured_share: Floats
     contrast: Floats  # of its darker parts; 0 where the mask stood in
     blur_px: Floats  # of its edges; 0 where the mask stood in
+    mean_darkness_px: Floats
+    p95_darkness_px: Floats
     widest: Indices
     widest_xy: Points
 
@@ -48,6 +51,7 @@ def width_figures(widths: Widths, crack_of: Indices) -> WidthFigures:
     places = places[np.lexsort((np.abs(widths.read_px - width_px)[places], crack_of[places]))]
     widest = places[group_bounds(crack_of[places])[:-1]]
 
+    darkness_px = widths.lines.smoothed(widths.darkness_px, _DARKNESS_REACH)
     return WidthFigures(
         width_px=width_px,
         measured=measured,
@@ -57,6 +61,8 @@ def width_figures(widths: Widths, crack_of: Indices) -> WidthFigures:
         measured_share=np.bincount(crack_of, shares_px * measured) / length_px,
         contrast=dark_contrast,
         blur_px=usual_blur_px,
+        mean_darkness_px=np.bincount(crack_of, darkness_px * weights) / np.bincount(crack_of, weights),
+        p95_darkness_px=_upper_quantile(darkness_px[counted], crack_of[counted], 20),
         widest=widest,
         widest_xy=np.where(from_photo[widest], widths.read_xy[widest], widths.lines.xy[widest]),
     )

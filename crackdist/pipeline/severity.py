@@ -14,6 +14,7 @@ from crackdist.measure.cracks import MIN_MEASURABLE_WIDTH_PX, Crack
 GRADES = ("none", "low", "moderate", "severe", "undetermined")
 # Measured over less of its length than this, a crack may well be wider where the photo said nothing.
 _MIN_MEASURED_SHARE = 0.25
+_TOLERATED_SCALE_ERROR = 0.1
 _FINEST_SEEN_PX = 0.5  # benchmarks/finest_crack.py
 
 
@@ -55,10 +56,11 @@ class Grade(NamedTuple):
     # Higher is worse: 0 none, up to 1 low, up to 2 moderate, under 3 severe, rising with the width.
     # An undetermined grade has the rank of its upper bound.
     rank: float
+    at_worst: str  # the grade at the top of the range
 
 
 # Above every low photo, but below those with a real finding: a doubt must not head the list.
-_NOT_KNOWN_SOUND = Grade("undetermined", 1.0)
+_NOT_KNOWN_SOUND = Grade("undetermined", 1.0, "severe")
 _MAY_BE_SEVERE_RANK = 2.001
 
 _NUMBER = r"(\d+(?:[.,]\d+)?|\.\d+)\s*(?:mm)?"
@@ -89,24 +91,47 @@ def parse_scheme(text: str) -> SeverityScheme:
         ) from error
 
 
-def grade(crack: Crack, mm_per_px: float | None, scheme: SeverityScheme) -> Grade | None:
-    """None where the scale is unknown."""
+def grade(
+    crack: Crack, mm_per_px: float | None, scheme: SeverityScheme, scale_error: float = 0
+) -> Grade | None:
+    """None where the scale is unknown. `scale_error` is a share, either way.
+
+    A resolved crack has the grade of its reading. Any other has one only if its whole range lies in it.
+    """
     if mm_per_px is None:
         return None
-    rank = _rank(getattr(crack, f"{scheme.statistic}_width_px") * mm_per_px, scheme)
-    if _is_only_traced(crack):
-        return Grade("undetermined", max(rank, _MAY_BE_SEVERE_RANK))
-    is_bound = crack.below_resolution or crack.width_source == "mask"
-    grades = [_bounded(rank) if is_bound else _certain(rank)]
-    if crack.width_source == "mixed" and crack.measured_share < _MIN_MEASURED_SHARE:
-        grades.append(_bounded(_rank(_width_with_mask_px(crack, scheme) * mm_per_px, scheme)))
-    return _worst(grades)
+    low_px, high_px = width_range_px(crack, scheme.statistic)
+    worst_rank = _rank(high_px * mm_per_px * (1 + scale_error), scheme)
+    if is_only_traced(crack):
+        return Grade("undetermined", max(worst_rank, _MAY_BE_SEVERE_RANK), "severe")
+    if not (crack.below_resolution or crack.width_source == "mask"):
+        low_px = getattr(crack, f"{scheme.statistic}_width_px")
+        high_px = max(low_px, _unread_width_px(crack, scheme.statistic))
+    error = scale_error if scale_error > _TOLERATED_SCALE_ERROR else 0
+    least = _rank(low_px * mm_per_px / (1 + error), scheme)
+    most = _rank(high_px * mm_per_px * (1 + error), scheme)
+    return Grade(_name(most) if _name(least) == _name(most) else "undetermined", most, _name(worst_rank))
+
+
+def width_range_px(crack: Crack, statistic: str) -> tuple[float, float]:
+    """Where the true `mean`, `p95` or `max` width lies. Nothing but its reading bounds a fine maximum."""
+    width_px = getattr(crack, f"{statistic}_width_px")
+    stored = "mean" if statistic == "mean" else "p95"
+    low_px, high_px = (getattr(crack, f"{stored}_width_{end}_px") for end in ("low", "high"))
+    if high_px is None:
+        low_px, high_px = 0 if crack.below_resolution or crack.width_source == "mask" else width_px, width_px
+    elif statistic == "max":
+        high_px = width_px * max(high_px / crack.p95_width_px, 1)
+    return low_px, max(high_px, _unread_width_px(crack, statistic))
 
 
 def grade_photo(cracks: Iterable[Grade], doubtful: Iterable[Grade] = ()) -> Grade:
     """The worst of the photo's cracks, and `none` without any."""
-    worst = _worst([Grade("none", 0.0), *cracks])
-    return _NOT_KNOWN_SOUND if worst.rank <= 1 and any(each.rank > 2 for each in doubtful) else worst
+    worst = _worst([Grade("none", 0.0, "none"), *cracks])
+    with_doubts = _worst([worst, *doubtful])
+    if worst.rank <= 1 and with_doubts.rank > 2:
+        return _NOT_KNOWN_SOUND
+    return worst._replace(at_worst=with_doubts.at_worst)
 
 
 def is_too_coarse(mm_per_px: float, scheme: SeverityScheme) -> bool:
@@ -116,10 +141,14 @@ def is_too_coarse(mm_per_px: float, scheme: SeverityScheme) -> bool:
 
 def of_poor_photo(found: Grade) -> Grade:
     """Something worse may have gone unseen, or read too narrow."""
-    return found if found.name == "severe" else Grade("undetermined", max(found.rank, _NOT_KNOWN_SOUND.rank))
+    return (
+        found
+        if found.name == "severe"
+        else _NOT_KNOWN_SOUND._replace(rank=max(found.rank, _NOT_KNOWN_SOUND.rank))
+    )
 
 
-def _is_only_traced(crack: Crack) -> bool:
+def is_only_traced(crack: Crack) -> bool:
     """A supplied centre line, where the photo shows no dark line, sets no bound on the width."""
     is_supplied = crack.confidence is None
     return is_supplied and crack.width_source == "mask" and crack.mean_width_px < MIN_MEASURABLE_WIDTH_PX
@@ -135,23 +164,23 @@ def _rank(width_mm: float, scheme: SeverityScheme) -> float:
     return 3 - upper_mm / width_mm
 
 
-def _certain(rank: float) -> Grade:
-    return Grade(GRADES[math.ceil(rank)], rank)
-
-
-def _bounded(rank: float) -> Grade:
-    return Grade("low" if rank <= 1 else "undetermined", rank)
+def _name(rank: float) -> str:
+    return GRADES[math.ceil(rank)]
 
 
 def _worst(grades: list[Grade]) -> Grade:
-    """A bound leaves the answer open only where it reaches a worse grade than the worst certain one."""
+    """A range leaves the answer open only where it reaches a worse grade than the worst certain one."""
     rank = max(each.rank for each in grades)
     certain_rank = max((each.rank for each in grades if each.name != "undetermined"), default=0.0)
-    return _certain(rank) if math.ceil(certain_rank) == math.ceil(rank) else Grade("undetermined", rank)
+    at_worst = max((each.at_worst for each in grades), key=GRADES.index)
+    return Grade(_name(rank) if _name(certain_rank) == _name(rank) else "undetermined", rank, at_worst)
 
 
-def _width_with_mask_px(crack: Crack, scheme: SeverityScheme) -> float:
+def _unread_width_px(crack: Crack, statistic: str) -> float:
+    """With the mask's widths, for a crack that the photo shows only a glimpse of; 0 for any other."""
+    if crack.width_source != "mixed" or crack.measured_share >= _MIN_MEASURED_SHARE:
+        return 0
     widths_px = np.concatenate([branch.width_px for branch in crack.branches])
-    if scheme.statistic == "mean":
+    if statistic == "mean":
         return float(widths_px.mean())
-    return float(np.percentile(widths_px, 95 if scheme.statistic == "p95" else 100))
+    return float(np.percentile(widths_px, 95 if statistic == "p95" else 100))

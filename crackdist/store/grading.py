@@ -10,14 +10,16 @@ import pyarrow.compute as pc
 from pydantic import TypeAdapter
 
 from crackdist.measure.cracks import MIN_MEASURABLE_WIDTH_PX, Branch, Crack
-from crackdist.pipeline.crack_scale import crack_scale
+from crackdist.pipeline.crack_scale import CrackScale, crack_scale
 from crackdist.pipeline.severity import (
     Grade,
     SeverityScheme,
     grade,
     grade_photo,
+    is_only_traced,
     is_too_coarse,
     of_poor_photo,
+    width_range_px,
 )
 from crackdist.scale.sources import Scale, questioned
 from crackdist.store.decisions import DecisionLog
@@ -25,7 +27,7 @@ from crackdist.store.fingerprints import fingerprint
 from crackdist.store.quantities import add_quantities
 from crackdist.store.reviewed import with_decisions
 from crackdist.store.rows import TOO_COARSE, is_poor
-from crackdist.store.schemas import JOURNAL, UNREVIEWED, Row
+from crackdist.store.schemas import JOURNAL, RANGE_FIGURES, UNREVIEWED, Row
 
 GRADING_VERSION = 3  # raise it when the same pixel figures and scale would give other rows
 _CRACK_FIGURES = ("length", "mean_width", "p95_width", "max_width", "area")
@@ -117,8 +119,12 @@ class Grader:
         for name in _CRACK_FIGURES:
             unit = "mm2" if name == "area" else "mm"
             piece[f"{name}_{unit}"] = own and piece[f"{name}_px"] * getattr(own, name)
-        piece["below_resolution"] |= quality == "blurred"  # blur widens every crack
-        found = grade(crack, own and getattr(own, f"{self.scheme.statistic}_width"), self.scheme)
+        if quality == "blurred":  # which widens every crack, by more than its range allows for
+            piece |= {"below_resolution": True} | dict.fromkeys(f"{name}_px" for name in RANGE_FIGURES)
+        piece |= _ranges_mm(crack, None if is_poor(quality) or is_only_traced(crack) else own)
+        found = own and grade(
+            crack, getattr(own, f"{self.scheme.statistic}_width"), self.scheme, own.width_error
+        )
         found = of_poor_photo(found) if found and is_poor(quality) else found
         piece |= _severity_columns(found)
         return found
@@ -148,6 +154,17 @@ class _StoredCrack:
         return [Branch(*values) for values in zip(*columns, strict=True)]
 
 
+def _ranges_mm(crack: Crack, scale: CrackScale | None) -> Row:
+    if not scale:
+        return dict.fromkeys(f"{name}_mm" for name in RANGE_FIGURES)
+    columns = {}
+    for statistic, mm_per_px in (("mean", scale.mean_width), ("p95", scale.p95_width)):
+        low_px, high_px = width_range_px(crack, statistic)
+        columns[f"{statistic}_width_low_mm"] = low_px * mm_per_px / (1 + scale.width_error)
+        columns[f"{statistic}_width_high_mm"] = high_px * mm_per_px * (1 + scale.width_error)
+    return columns
+
+
 def _photo_in_millimetres(photo: Row, cracks: list[Any], scale: Scale) -> Row:
     size_wh, plane, mm_per_px = (photo["width_px"], photo["height_px"]), scale.plane, scale.mm_per_px
     width_mm, height_mm = (
@@ -165,4 +182,4 @@ def _photo_in_millimetres(photo: Row, cracks: list[Any], scale: Scale) -> Row:
 
 
 def _severity_columns(found: Grade | None) -> Row:
-    return {"severity": found and found.name, "severity_rank": found and found.rank}
+    return dict(zip(("severity", "severity_rank", "severity_at_worst"), found or [None] * 3, strict=True))

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 FORMAT_VERSION = 2
 UNREVIEWED = "unreviewed"
+RANGE_FIGURES = ("mean_width_low", "mean_width_high", "p95_width_low", "p95_width_high")
 
 type Row = dict[str, Any]
 
@@ -52,6 +53,7 @@ PHOTOS = declare(
     max_width_mm=pa.float64(),
     severity=pa.string(),
     severity_rank=pa.float64(),
+    severity_at_worst=pa.string(),
     severity_scheme=pa.string(),
     model=pa.string(),
     inspected_at=pa.timestamp("us", tz="UTC"),
@@ -82,6 +84,7 @@ CRACKS = declare(
     p95_width_mm=pa.float64(),
     max_width_px=pa.float64(),
     max_width_mm=pa.float64(),
+    **{f"{name}_{unit}": pa.float64() for unit in ("px", "mm") for name in RANGE_FIGURES},
     area_px=pa.float64(),
     area_mm2=pa.float64(),
     orientation_deg=pa.float64(),
@@ -93,6 +96,7 @@ CRACKS = declare(
     measured_share=pa.float64(),
     severity=pa.string(),
     severity_rank=pa.float64(),
+    severity_at_worst=pa.string(),
     length_low_mm=pa.float64(),
     length_moderate_mm=pa.float64(),
     length_severe_mm=pa.float64(),
