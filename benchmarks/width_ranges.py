@@ -76,8 +76,8 @@ def print_figures(name: str, found: list[tuple[Crack, Crack]]) -> None:
         low, high = ([getattr(far, f"{figure}_{end}_px") for _, far in found] for end in ("low", "high"))
         ratio = np.median(high / np.maximum(low, 1e-9))
         print(
-            f"  {figure}: {np.mean((low <= true) & (true <= high)):.0%} held, {np.mean(true > high):.0%} wider; "
-            f"median high/low {ratio if ratio < 1e6 else np.inf:.2f}"
+            f"  {figure}: {np.mean((low <= true) & (true <= high)):.0%} held, "
+            f"{np.mean(true > high):.0%} wider; median high/low {ratio if ratio < 1e6 else np.inf:.2f}"
         )
 
 

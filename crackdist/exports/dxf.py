@@ -23,7 +23,16 @@ _PHOTO_COLUMNS = [
     "in_source",
     "doubtful_count",
 ]
-_FIGURES = ("length", "mean_width", "p95_width", "max_width")
+_FIGURES = (
+    "length",
+    "mean_width",
+    "p95_width",
+    "max_width",
+    "mean_width_low",
+    "mean_width_high",
+    "p95_width_low",
+    "p95_width_high",
+)
 _TEXT_LINES_PER_PHOTO = 100
 _TALLEST_TEXT_PX = 100  # or a mosaic's labels would hide its cracks
 
@@ -88,7 +97,9 @@ def _drawing(photo: Row, cracks: PhotoCracks) -> bytes:
         names = ["crack_id", *(f"{figure}_{unit}" for figure in _FIGURES), "width_is_upper_bound"]
         layer = f"CRACKS-{(crack['severity'] or 'ungraded').upper()}"
         for line in lines:
-            drawing.add_polyline(placed(line), layer, {name: crack[name] for name in names})
+            drawing.add_polyline(
+                placed(line), layer, {name: crack[name] for name in names if crack[name] is not None}
+            )
         x, y = placed((crack["widest_x_px"], crack["widest_y_px"]))
         drawing.add_text(_label(crack, unit), x + text_height, y, text_height, "LABELS")
     return drawing.to_bytes()
@@ -97,5 +108,11 @@ def _drawing(photo: Row, cracks: PhotoCracks) -> bytes:
 def _label(crack: Row, unit: str) -> str:
     width = crack[f"max_width_{unit}"]
     if crack["width_is_upper_bound"]:
-        return f"{crack['crack_id']}: <= {math.ceil(round(100 * width, 6)) / 100:.2f} {unit}"
+        low, high = (crack[f"mean_width_{end}_{unit}"] for end in ("low", "high"))
+        mean = f", mean {math.floor(100 * low) / 100:.2f} to {_rounded_up(high)}" if low else ""
+        return f"{crack['crack_id']}: <= {_rounded_up(width)} {unit}{mean}"
     return f"{crack['crack_id']}: {width:.2f} {unit}"
+
+
+def _rounded_up(width: float) -> str:
+    return f"{math.ceil(round(100 * width, 6)) / 100:.2f}"

@@ -13,7 +13,7 @@ from crackdist.measure.figures import WidthFigures, as_seen_deg, orientations_de
 from crackdist.measure.groups import Floats, Indices, group_bounds
 from crackdist.measure.lines import Lines
 from crackdist.measure.pieces import Pieces
-from crackdist.measure.ranges import width_range_px
+from crackdist.measure.ranges import width_ranges_px
 from crackdist.measure.rays import value_at
 from crackdist.measure.skeleton import Skeleton
 from crackdist.measure.sparse import blank_like
@@ -21,7 +21,7 @@ from crackdist.measure.traits import read_traits
 from crackdist.measure.widths import Widths, measure_widths
 from crackdist.models.files import ModelInfo, threshold_level
 
-MEASURING_VERSION = 1  # raise it whenever the same photo and mask would give other figures
+MEASURING_VERSION = 2  # raise it whenever the same photo and mask would give other figures
 MIN_MEASURABLE_WIDTH_PX = 2.5  # below this the lens's blur decides the width
 SURE_CONFIDENCE = 0.7
 # A soft photo spreads a hairline wider than that, but leaves it faint: the fainter, the wider it can look.
@@ -178,8 +178,8 @@ def _describe(
     normals_deg = as_seen_deg(widths.normal[figures.widest])
     confidences = _confidences(probability, skeleton.lines, crack_of)
     is_fine, is_read = figures.mean_px < _narrowest_resolved_px(figures), figures.measured_share > 0
-    mean_ranges_px = width_range_px(figures.mean_px, figures.mean_darkness_px, is_fine, is_read).tolist()
-    p95_ranges_px = width_range_px(figures.p95_px, figures.p95_darkness_px, is_fine, is_read).tolist()
+    mean_ranges_px = width_ranges_px("mean", figures.mean_px, figures.mean_darkness_px, is_fine, is_read)
+    p95_ranges_px = width_ranges_px("p95", figures.p95_px, figures.p95_darkness_px, is_fine, is_read)
     boxes = pieces.boxes_xyxy()
     cracks = {}
     for index, piece in enumerate(skeleton.piece[bounds[:-1]].tolist()):

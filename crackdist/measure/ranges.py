@@ -8,19 +8,22 @@ import numpy as np
 
 from crackdist.measure.groups import Flags, Floats
 
-_LEAST_PER_DARKNESS = 0.45  # shade and dirt beside a crack take light too
-_MOST_BEYOND_DARKNESS_PX = 0.6  # and a hairline's floor is never black
+# Shade and dirt beside a crack take light too, and grain adds to its darkest stretches.
+_LEAST_PER_DARKNESS = {"mean": 0.52, "p95": 0.4}
+_MOST_BEYOND_DARKNESS_PX = 0.6  # a hairline's floor is never black
 _READ_SHARES = (0.85, 1.15)
 # Grain sharpens the edges of a spread hairline, so a narrow reading may be one even if it looks resolved.
 _SURELY_RESOLVED_PX = (5, 10)
 
 
-def width_range_px(width_px: Floats, darkness_px: Floats, is_fine: Flags, is_read: Flags) -> Floats:
-    """(cracks, 2): low and high. A mask's width says only that the crack is no wider."""
+def width_ranges_px(
+    statistic: str, width_px: Floats, darkness_px: Floats, is_fine: Flags, is_read: Flags
+) -> list[list[float]]:
+    """Each crack's low and high. A mask's width says only that the crack is no wider."""
     least_px, most_px = np.outer(_READ_SHARES, width_px)
     darkness_px = darkness_px.clip(0)
-    dark_least_px = _LEAST_PER_DARKNESS * np.minimum(darkness_px, width_px)
+    dark_least_px = _LEAST_PER_DARKNESS[statistic] * np.minimum(darkness_px, width_px)
     trust = np.interp(width_px, _SURELY_RESOLVED_PX, (0, 1)) * ~is_fine
     low_px = trust * least_px + (1 - trust) * dark_least_px
     high_px = np.where(is_fine, np.minimum(darkness_px + _MOST_BEYOND_DARKNESS_PX, width_px), most_px)
-    return np.column_stack([low_px * is_read, np.where(is_read, high_px, width_px)])
+    return np.column_stack([low_px * is_read, np.where(is_read, high_px, width_px)]).tolist()

@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 
 from crackdist.scale.plane import Plane
 from crackdist.storage import Location, in_threads
+from crackdist.store.schemas import RANGE_COLUMNS
 from crackdist.store.scripts import as_json, as_script, as_text, key_of, stored_scripts
 from crackdist.store.views import PhotoCracks, json_ready, plane_of, read_photo_cracks
 
 DETAILS_FOLDER = "report/details"
-_LAYOUT_VERSION = 3  # raise it when the files' content changes, or old ones would be kept
+_LAYOUT_VERSION = 4  # raise it when the files' content changes, or old ones would be kept
 _LENGTH_PER_FILE_PX = 200_000
 _COST_OF_A_CRACK_PX = 100
 _COST_OF_A_DOUBTFUL_PIECE_PX = 300  # with its line, which no total holds
@@ -41,6 +42,7 @@ _CRACK_COLUMNS = [
     ),
     "area_px",
     "area_mm2",
+    *RANGE_COLUMNS,
     "orientation_deg",
     "branch_count",
     "pattern",
@@ -50,6 +52,7 @@ _CRACK_COLUMNS = [
     "measured_share",
     "severity",
     "severity_rank",
+    "severity_at_worst",
     "x_min_px",
     "y_min_px",
     "x_max_px",

@@ -14,8 +14,15 @@ _MAX_BINS = 16
 
 
 def width_histograms(cracks: pa.Table, scheme: SeverityScheme) -> list[dict[str, Any]]:
-    width_mm, width_px = (cracks[f"{scheme.statistic}_width_{unit}"].to_numpy() for unit in ("mm", "px"))
     is_bound = is_upper_bound(cracks).to_numpy()
+
+    def graded_widths(unit: str) -> NDArray[np.float64]:
+        read, high = (f"{scheme.statistic}_width{end}_{unit}" for end in ("", "_high"))
+        widths = cracks[read].to_numpy()
+        highs = cracks[high if high in cracks.column_names else read].to_numpy()
+        return np.where(is_bound & ~np.isnan(highs), highs, widths)
+
+    width_mm, width_px = graded_widths("mm"), graded_widths("px")
     scaled = ~np.isnan(width_mm)
     charts = [("mm", width_mm, scaled, scheme.limits_mm), ("px", width_px, ~scaled, ())]
     return [

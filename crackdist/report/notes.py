@@ -203,7 +203,7 @@ def _width_notes(cracks: pa.Table) -> Iterator[Note]:
             True,
             f"Width is only an upper bound for {bound_count:,} of {counted(len(cracks), 'crack')}.",
             "They are too fine for the photo, or only their mask could be measured. "
-            "Where the bound is above the lowest limit, the grade is undetermined.",
+            "Each is graded by the range of its width, and is undetermined where that crosses a limit.",
         )
 
 

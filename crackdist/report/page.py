@@ -17,7 +17,7 @@ from crackdist.report.worst import shared_defects, worst_cracks
 from crackdist.storage import Location, PathLike, in_threads
 from crackdist.store.pictures import stored_pictures
 from crackdist.store.results import PAGE_FILE, list_parts, read_part, read_table
-from crackdist.store.schemas import PHOTOS, Row
+from crackdist.store.schemas import PHOTOS, RANGE_COLUMNS, Row
 from crackdist.store.scripts import as_json, key_of, remove_scripts, stored_scripts
 from crackdist.store.summary import Summary
 from crackdist.store.views import finished_run
@@ -85,7 +85,9 @@ def _write_if_changed(file: Location, content: bytes) -> None:
 def _read_crack_widths(result: Location, scheme: SeverityScheme) -> pa.Table:
     widths = {"max_width_px", f"{scheme.statistic}_width_px", f"{scheme.statistic}_width_mm"}
     return read_table(
-        result, "cracks", ["path", "crack_id", "review", "below_resolution", "width_source", *widths]
+        result,
+        "cracks",
+        ["path", "crack_id", "review", "below_resolution", "width_source", *widths, *RANGE_COLUMNS],
     )
 
 

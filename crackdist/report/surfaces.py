@@ -35,6 +35,7 @@ _DEFECT_COLUMNS = [
     "width_is_upper_bound",
     "severity",
     "severity_rank",
+    "severity_at_worst",
     "widest_x_px",
     "widest_y_px",
 ]

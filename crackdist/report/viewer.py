@@ -42,6 +42,7 @@ PHOTO_COLUMNS = [
     "max_width_mm",
     "severity",
     "severity_rank",
+    "severity_at_worst",
     "severity_scheme",
     "model",
     "inspected_at",

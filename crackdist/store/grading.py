@@ -27,7 +27,7 @@ from crackdist.store.fingerprints import fingerprint
 from crackdist.store.quantities import add_quantities
 from crackdist.store.reviewed import with_decisions
 from crackdist.store.rows import TOO_COARSE, is_poor
-from crackdist.store.schemas import JOURNAL, RANGE_FIGURES, UNREVIEWED, Row
+from crackdist.store.schemas import JOURNAL, RANGE_COLUMNS, UNREVIEWED, Row
 
 GRADING_VERSION = 3  # raise it when the same pixel figures and scale would give other rows
 _CRACK_FIGURES = ("length", "mean_width", "p95_width", "max_width", "area")
@@ -119,9 +119,9 @@ class Grader:
         for name in _CRACK_FIGURES:
             unit = "mm2" if name == "area" else "mm"
             piece[f"{name}_{unit}"] = own and piece[f"{name}_px"] * getattr(own, name)
-        if quality == "blurred":  # which widens every crack, by more than its range allows for
-            piece |= {"below_resolution": True} | dict.fromkeys(f"{name}_px" for name in RANGE_FIGURES)
-        piece |= _ranges_mm(crack, None if is_poor(quality) or is_only_traced(crack) else own)
+        piece["below_resolution"] |= quality == "blurred"  # blur widens every crack
+        has_range = crack.mean_width_high_px is not None and not (is_poor(quality) or is_only_traced(crack))
+        piece |= _range_columns(crack, own) if has_range else dict.fromkeys(RANGE_COLUMNS)
         found = own and grade(
             crack, getattr(own, f"{self.scheme.statistic}_width"), self.scheme, own.width_error
         )
@@ -154,14 +154,13 @@ class _StoredCrack:
         return [Branch(*values) for values in zip(*columns, strict=True)]
 
 
-def _ranges_mm(crack: Crack, scale: CrackScale | None) -> Row:
-    if not scale:
-        return dict.fromkeys(f"{name}_mm" for name in RANGE_FIGURES)
+def _range_columns(crack: Crack, scale: CrackScale | None) -> Row:
     columns = {}
-    for statistic, mm_per_px in (("mean", scale.mean_width), ("p95", scale.p95_width)):
-        low_px, high_px = width_range_px(crack, statistic)
-        columns[f"{statistic}_width_low_mm"] = low_px * mm_per_px / (1 + scale.width_error)
-        columns[f"{statistic}_width_high_mm"] = high_px * mm_per_px * (1 + scale.width_error)
+    for name in ("mean", "p95"):
+        for end, width_px, sign in zip(("low", "high"), width_range_px(crack, name), (-1, 1), strict=True):
+            mm_per_px = scale and getattr(scale, f"{name}_width") * (1 + scale.width_error) ** sign
+            columns[f"{name}_width_{end}_px"] = width_px
+            columns[f"{name}_width_{end}_mm"] = mm_per_px and width_px * mm_per_px
     return columns
 
 

@@ -6,7 +6,12 @@ import pyarrow as pa
 
 FORMAT_VERSION = 2
 UNREVIEWED = "unreviewed"
-RANGE_FIGURES = ("mean_width_low", "mean_width_high", "p95_width_low", "p95_width_high")
+RANGE_COLUMNS = tuple(
+    f"{name}_width_{end}_{unit}"
+    for unit in ("px", "mm")
+    for name in ("mean", "p95")
+    for end in ("low", "high")
+)
 
 type Row = dict[str, Any]
 
@@ -84,7 +89,7 @@ CRACKS = declare(
     p95_width_mm=pa.float64(),
     max_width_px=pa.float64(),
     max_width_mm=pa.float64(),
-    **{f"{name}_{unit}": pa.float64() for unit in ("px", "mm") for name in RANGE_FIGURES},
+    **dict.fromkeys(RANGE_COLUMNS, pa.float64()),
     area_px=pa.float64(),
     area_mm2=pa.float64(),
     orientation_deg=pa.float64(),

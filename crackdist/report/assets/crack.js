@@ -9,7 +9,14 @@ function crackBadge({ is_doubtful, severity }) {
 const reviewTag = ({ review }) => review !== "unreviewed" && html("span", { class: `tag ${review}` }, review);
 
 const crackWidthText = (photo, crack, name) =>
+  (crack.width_is_upper_bound && rangeText(photo, crack, name)) ||
   widthText(photo, figureOf(photo, crack, name), crack.width_is_upper_bound);
+
+function widthWithRangeText(photo, crack, name) {
+  const range = !crack.width_is_upper_bound && rangeText(photo, crack, name);
+  return crackWidthText(photo, crack, name) + (range ? ` (${range})` : "");
+}
+
 const orientationText = (crack) => `${Math.round(crack.orientation_deg) % 180}°`;
 
 function crackColumns(photo) {
@@ -36,15 +43,18 @@ function crackColumns(photo) {
 
 function widthSourceText(crack) {
   if (crack.width_source === "mask") return "the mask only: an upper bound";
-  if (crack.below_resolution) return "too fine to resolve: an upper bound";
+  if (crack.below_resolution) {
+    return `too fine to resolve: ${crack.mean_width_high_px ? "a range from its darkness" : "an upper bound"}`;
+  }
   return `the photo, over ${percent(crack.measured_share)} of the length`;
 }
 
 function crackFacts(photo, crack) {
   return [
     ["Max width", crackWidthText(photo, crack, "max_width")],
-    ["95th percentile", crackWidthText(photo, crack, "p95_width")],
-    ["Mean width", crackWidthText(photo, crack, "mean_width")],
+    ["95th percentile", widthWithRangeText(photo, crack, "p95_width")],
+    ["Mean width", widthWithRangeText(photo, crack, "mean_width")],
+    ["At worst", atWorstText(crack) && crack.severity_at_worst],
     ["Width from", widthSourceText(crack)],
     ["Gauge", crack.gauge_width_mm && `${brief(crack.gauge_width_mm)}\u00a0mm, read on site`],
     ["Length", lengthText(photo, crack)],
@@ -156,6 +166,7 @@ function widthProfile(photo, crack) {
   ]);
   const caption = [
     `Width along the ${lines.length > 1 ? "branches, end to end" : "crack"}, in ${unitOf(photo)}.`,
+    crack.below_resolution && " Blur widens it: the true width is less.",
     points.some((point) => !point.measured) && " Grey: from the mask.",
     limits.length > 0 && " Dashed: grade limits.",
   ];

@@ -22,13 +22,29 @@ const unitOf = (photo) => (photo.mm_per_px == null ? "px" : "mm");
 /** Never pixels times `mm_per_px`: at a slant, the scale differs from place to place. */
 const figureOf = (photo, row, name) => row[`${name}_${unitOf(photo)}`];
 
+const widthDigits = (photo, width) => (unitOf(photo) === "px" || width >= 10 ? 1 : width >= 0.1 ? 2 : 3);
+
 /** An upper bound is rounded up, so that it stays one. */
 function widthText(photo, width, isBound = false) {
   if (!width) return NOT_KNOWN;
-  const digits = unitOf(photo) === "px" || width >= 10 ? 1 : width >= 0.1 ? 2 : 3;
+  const digits = widthDigits(photo, width);
   const shown = isBound ? Math.ceil(width * 10 ** digits - 1e-6) / 10 ** digits : width;
   return `${isBound ? "≤\u00a0" : ""}${shown.toFixed(digits)}\u00a0${unitOf(photo)}`;
 }
+
+/** Rounded outwards. Null where the width has no range. */
+function rangeText(photo, row, name) {
+  const [low, high] = ["low", "high"].map((end) => figureOf(photo, row, `${name}_${end}`));
+  if (!high) return null;
+  const digits = widthDigits(photo, high);
+  const from = Math.floor(low * 10 ** digits + 1e-6) / 10 ** digits;
+  const bound = widthText(photo, high, true);
+  return from ? bound.replace("≤\u00a0", `${from.toFixed(digits)}–`) : bound;
+}
+
+/** Null where the grade says it all. */
+const atWorstText = ({ severity, severity_at_worst }) =>
+  severity_at_worst && severity_at_worst !== severity ? `${severity_at_worst} at worst` : null;
 
 const maxWidthText = (photo, row) =>
   widthText(photo, figureOf(photo, row, "max_width"), row.width_is_upper_bound);
@@ -58,6 +74,7 @@ const photoTags = (photo) =>
     photo.hasLeft && "left the source",
     photo.fault?.name ?? (isCoarse(photo) && "coarse"),
     lacksScale(photo) && "no scale",
+    photo.grade === "undetermined" && !photo.fault && atWorstText(photo),
     photo.wholly_reviewed && "wholly reviewed",
     photo.doubtful_count && `${whole(photo.doubtful_count)} doubtful`,
   ]
