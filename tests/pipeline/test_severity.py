@@ -64,7 +64,11 @@ def test_each_scheme_reads_its_own_statistic(scheme, name):
 def test_an_upper_bound_is_low_or_undetermined_and_ranks_by_the_bound(cause):
     for width_mm, name in [(0.25, "low"), (0.5, "undetermined"), (3, "undetermined")]:
         certain = grade(crack(width_mm), MM_PER_PX, DEFAULT_SCHEME)
-        assert grade(crack(width_mm, **cause), MM_PER_PX, DEFAULT_SCHEME) == (name, certain.rank)
+        assert grade(crack(width_mm, **cause), MM_PER_PX, DEFAULT_SCHEME) == (
+            name,
+            certain.rank,
+            certain.name,
+        )
 
 
 @pytest.mark.parametrize(("share", "name"), [(0.1, "undetermined"), (0.5, "low")])

@@ -6,14 +6,15 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from crackdist import write_report
+from crackdist import export, write_report
 from crackdist.imaging.photo import PhotoMetadata
 from tests.support.browser import PATIENCE_MS, click_at
-from tests.support.results import Shot, straight_crack, write_results
+from tests.support.results import Shot, ranged_crack, straight_crack, write_results
 
 CRACK = straight_crack((50, 150), (350, 150), 4)
 NAMES = "#photo-table td.name"
@@ -61,7 +62,8 @@ def test_opens_on_the_worst_crack_with_the_whole_survey_stated(page):
     for selector, words in {
         "#key-figures": r"inspected6With cracks5Cracks6Widest with a scale1.60\smm",
         "#crack": r"Crack 2 Severe.*Length28\smmArea45\smm²Orientation45°",
-        "#photo-table": r"bound.jpgUndetermined≤\s0.91\smm.*unscaled.jpgno scaleNot graded30.0\spx",
+        "#photo-table": r"bound.jpgmoderate at worstUndetermined≤\s0.91\smm.*"
+        r"unscaled.jpgno scaleNot graded30.0\spx",
         "#histograms": "5 cracks by 95th-percentile width, in mm.*1 crack by .* pixels",
         "#failure-table": "broken.jpg is cut short",
         "#cautions": "A crack counts once where its photos could be matched",
@@ -69,6 +71,20 @@ def test_opens_on_the_worst_crack_with_the_whole_survey_stated(page):
     }.items():
         expect(page.locator(selector)).to_contain_text(re.compile(words))
     assert page.locator("#crack .profile .trace").evaluate("path => path.getBBox().width") > 200
+
+
+def test_ranges_show_in_the_page_and_the_exports(open_page, tmp_path):
+    shots = [
+        Shot("fine.jpg", [ranged_crack(1.55, 4.21)], 0.1),
+        Shot("z.jpg", [ranged_crack(1, 2)], 0.1, quality="too_dark"),
+    ]
+    page = open_page(write_report(write_results(tmp_path, shots)))
+    facts = r"≤\s0.90\smm95th percentile0.15–0.43\smmMean width0.15–0.43\smmAt worstmoderate"
+    expect(page.locator("#crack")).to_contain_text(re.compile(facts))
+    cracks = pd.read_csv(export(tmp_path, "csv").files[1])
+    assert cracks.mean_width_high_mm.fillna(-1).tolist() == pytest.approx([0.421, -1])
+    assert cracks.severity_at_worst.tolist() == ["moderate", "severe"]
+    assert "<= 0.90 mm, mean 0.15 to 0.43" in Path(export(tmp_path, "dxf").files[0]).read_text()
 
 
 def test_doubts_poor_photos_and_departures_show_outside_the_totals(open_page, unsure_survey):

@@ -42,6 +42,10 @@ def test_a_slanted_marker_gives_true_figures_in_the_tables_and_the_drawing(tmp_p
     assert cracks.length_mm.tolist() == pytest.approx([LENGTH_PX * MM_PER_PX] * 6, rel=0.03)
     assert cracks.mean_width_mm.tolist() == pytest.approx([WIDTH_PX * MM_PER_PX] * 6, rel=0.03)
     assert cracks.max_width_mm.tolist() == pytest.approx([WIDTH_PX * MM_PER_PX] * 6, rel=0.05)
+    assert (
+        cracks.mean_width_high_mm
+        > 1.001 * cracks.mean_width_high_px * cracks.mean_width_mm / cracks.mean_width_px
+    ).all()
     assert cracks.length_px.min() < 0.85 * LENGTH_PX
 
     crackdist.export(out, "dxf")

@@ -112,3 +112,12 @@ def write_results(folder, *parts, **summary_changes):
     state = State(source=summary.source, latest_run=WHEN, latest_finished_run=WHEN)
     (result / STATE_FILE).write_bytes(state.as_bytes())
     return folder
+
+
+def ranged_crack(low_px, high_px, width_px=9, below_resolution=True):
+    ends = {
+        f"{name}_width_{end}_px": px
+        for name in ("mean", "p95")
+        for end, px in (("low", low_px), ("high", high_px))
+    }
+    return straight_crack((50, 150), (350, 150), width_px, below_resolution=below_resolution, **ends)
