@@ -76,7 +76,7 @@ def test_opens_on_the_worst_crack_with_the_whole_survey_stated(page):
 def test_ranges_show_in_the_page_and_the_exports(open_page, tmp_path):
     shots = [
         Shot("fine.jpg", [ranged_crack(1.55, 4.21)], 0.1),
-        Shot("z.jpg", [ranged_crack(1, 2)], 0.1, quality="too_dark"),
+        Shot("z.jpg", [ranged_crack(1, 2, 2)], 0.1, quality="too_dark"),
     ]
     page = open_page(write_report(write_results(tmp_path, shots)))
     facts = r"≤\s0.90\smm95th percentile0.15–0.43\smmMean width0.15–0.43\smmAt worstmoderate"
