@@ -177,9 +177,8 @@ def _describe(
     orientations = orientations_deg(widths.lines, crack_of)
     normals_deg = as_seen_deg(widths.normal[figures.widest])
     confidences = _confidences(probability, skeleton.lines, crack_of)
-    is_fine, is_read = figures.mean_px < _narrowest_resolved_px(figures), figures.measured_share > 0
-    mean_ranges_px = width_ranges_px("mean", figures.mean_px, figures.mean_darkness_px, is_fine, is_read)
-    p95_ranges_px = width_ranges_px("p95", figures.p95_px, figures.p95_darkness_px, is_fine, is_read)
+    is_fine = figures.mean_px < _narrowest_resolved_px(figures)
+    mean_ranges_px, p95_ranges_px = (width_ranges_px(figures, name, is_fine) for name in ("mean", "p95"))
     boxes = pieces.boxes_xyxy()
     cracks = {}
     for index, piece in enumerate(skeleton.piece[bounds[:-1]].tolist()):

@@ -14,7 +14,7 @@ const crackWidthText = (photo, crack, name) =>
 
 function widthWithRangeText(photo, crack, name) {
   const range = !crack.width_is_upper_bound && rangeText(photo, crack, name);
-  return crackWidthText(photo, crack, name) + (range ? ` (${range})` : "");
+  return crackWidthText(photo, crack, name) + (range ? ` (${range.replace("–", "–\u2060")})` : ""); // no break inside it
 }
 
 const orientationText = (crack) => `${Math.round(crack.orientation_deg) % 180}°`;
