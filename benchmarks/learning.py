@@ -1,6 +1,6 @@
 """What a review teaches the model. Public labels stand in for the reviewer.
 
-    python -m benchmarks.learning SET --steps N [--model FILE] [--photos N] [--verdicts-only]
+    python -m benchmarks.learning SET [--minutes M] [--model FILE] [--photos N] [--verdicts-only]
 
 SET/train/{images,masks} is reviewed, and SET/val is scored. The model must have seen neither.
 """
@@ -24,6 +24,7 @@ from crackdist.store.reviewed import SAME_CRACK_SHARE
 from crackdist.store.schemas import Row
 
 REAL_SHARE = 0.5
+TRIAL_STEPS = 20
 
 
 def stand_in(photo: Row, found: list[Piece], labelled: list[Piece], draws: bool) -> list[Decision]:
@@ -62,14 +63,24 @@ def print_scores(title: str, data: Path, model: str | None) -> None:
     )
 
 
-def cpu_minutes() -> float:
-    return sum(os.times()[:4]) / 60
+def fine_tune(labels: Path, start_from: str, run: Path, steps: int) -> tuple[str, float]:
+    """The model's file, and the CPU minutes that it took."""
+    start = os.times()
+    model = crackdist.train(labels, run, start_from=start_from, max_steps=steps, device="cpu").model
+    return model, (sum(os.times()[:4]) - sum(start[:4])) / 60
+
+
+def steps_within(minutes: float, labels: Path, start_from: str, run: Path) -> int:
+    """From two short runs, after one that pays for the imports."""
+    _, fixed, longer = (fine_tune(labels, start_from, run / str(n), n)[1] for n in (1, 2, 2 + TRIAL_STEPS))
+    return max(round(TRIAL_STEPS * (minutes - fixed) / (longer - fixed)), 1)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("set", type=Path)
-    parser.add_argument("--steps", type=int, required=True)
+    parser.add_argument("--steps", type=int, help="default: as many as fit in --minutes")
+    parser.add_argument("--minutes", type=float, default=10, help="of CPU time")
     parser.add_argument("--model", help="default: the bundled one")
     parser.add_argument("--photos", type=int, default=60, help="how many are reviewed")
     parser.add_argument(
@@ -87,13 +98,11 @@ def main() -> None:
         counts = read_summary(out).counts
         print(f"{counts.ok} photos: {counts.reviewed} cracks accepted or drawn, {counts.rejected} rejected")
         print_scores("before", options.set, options.model)
-        start = cpu_minutes()
-        start_from = options.model or "bundled"
-        tuned = crackdist.train(
-            out / "export/labels", run, start_from=start_from, max_steps=options.steps, device="cpu"
-        )
-        print(f"{options.steps} steps took {cpu_minutes() - start:.1f} CPU minutes")
-        print_scores("after", options.set, tuned.model)
+        labels, start_from = out / "export/labels", options.model or "bundled"
+        steps = options.steps or steps_within(options.minutes, labels, start_from, run)
+        model, minutes = fine_tune(labels, start_from, run / "tuned", steps)
+        print(f"{steps} steps took {minutes:.1f} CPU minutes")
+        print_scores("after", options.set, model)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from crackdist.reviewing.spreadsheet import read_decisions
 from crackdist.storage import Location, PathLike
 from crackdist.store.decisions import DecisionLog
 from crackdist.store.results import read_summary
+from crackdist.store.stale_exports import stale_exports
 from crackdist.store.summary import Summary
 from crackdist.survey.decided import apply_to_tables, is_earlier_format
 
@@ -46,11 +47,12 @@ def review(
     else:
         _import(result, Location.parse(import_file), reviewer)
     try:
-        return read_summary(with_decisions_applied(result))
+        summary = read_summary(with_decisions_applied(result))
     except CrackdistError as error:
         raise CrackdistError(
             f"The decisions are saved, and the next run, report or export applies them. {error}"
         ) from error
+    return summary.model_copy(update={"stale_exports": stale_exports(result)})
 
 
 def _import(result: Location, file: Location, reviewer: str) -> None:

@@ -51,6 +51,7 @@ def test_tables_totals_masks_report_and_exports_follow_and_can_go_back(out, tmp_
     crackdist.export(out)
     assert len(pd.read_csv(out / "export/cracks.csv")) == 5
     assert not (out / "export/OUT_OF_DATE.txt").exists()
+    assert all(crackdist.export(out, format).files for format in ("xlsx", "geojson", "dxf"))
 
     decide(out, tmp_path, "a.png,1,accepted")
     assert (mask_of(out) == found_mask).all() and not list((out / "masks_as_found").iterdir())
@@ -141,15 +142,19 @@ def test_a_kill_amid_the_writes_loses_no_decision(inspected, tmp_path, monkeypat
     assert 10 < count < 99
 
 
-def test_a_run_waits_for_a_review_that_holds_the_folder(tmp_path):
+def test_a_run_waits_for_a_review_and_tells_of_the_exports_that_it_outdates(tmp_path):
     out = inspect_lines(tmp_path, names=["a.png"])
     decide(out, tmp_path, "a.png,1,rejected")
+    crackdist.export(out)
     run = threading.Thread(target=crackdist.inspect, args=(tmp_path / "photos", out), kwargs={"mm_per_px": 1})
     with own(Location.parse(out)):
         run.start()
         run.join(2.5)
     run.join()
     assert pd.read_parquet(out / "photos")[["mm_per_px", "crack_count"]].values.tolist() == [[1, 2]]
+    assert "photos.csv" in (out / "export/OUT_OF_DATE.txt").read_text()
+    crackdist.export(out)
+    assert crackdist.inspect(tmp_path / "photos", out).stale_exports == []
 
 
 def test_decisions_on_s3_from_two_writers(s3_bucket, tmp_path):

@@ -14,6 +14,8 @@ const survey = JSON.parse(byId("report-data").textContent);
 
 const describePhoto = (photo) =>
   Object.assign(photo, {
+    // Green is kept for a photo that is known to be fine enough to have shown a crack.
+    grade: photo.grade === "none" && (isCoarse(photo) || lacksScale(photo)) ? "unseen" : photo.grade,
     fault: survey.faults[photo.quality], // why it could not show a crack
     hasLeft: photo.in_source === false,
     pieceCount: photo.crack_count + photo.doubtful_count,

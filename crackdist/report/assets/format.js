@@ -5,6 +5,7 @@ const GRADE_NAMES = {
   undetermined: "Undetermined",
   moderate: "Moderate",
   low: "Low",
+  unseen: "None seen",
   none: "No cracks",
   ungraded: "Not graded",
   failed: "Failed",
@@ -61,12 +62,6 @@ const gradeBadge = (grade) => html("span", { class: `badge grade-${grade}` }, GR
 const hasPosition = (photo) => photo.latitude != null && photo.longitude != null;
 const isCoarse = (photo) => photo.min_measurable_width_mm > survey.scheme.limits_mm[0];
 const lacksScale = (photo) => photo.status === "ok" && photo.mm_per_px == null;
-
-/** Green is kept for a photo that is known to be fine enough to have shown a crack. */
-function photoBadge(photo) {
-  if (photo.grade !== "none" || !(isCoarse(photo) || lacksScale(photo))) return gradeBadge(photo.grade);
-  return html("span", { class: "badge grade-ungraded" }, "None seen");
-}
 
 /** What a reader must know wherever a photo is named. */
 const photoTags = (photo) =>

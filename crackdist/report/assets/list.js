@@ -25,7 +25,7 @@ const NAME_COLUMN = {
 
 const PHOTO_COLUMNS = [
   NAME_COLUMN,
-  { title: "Severity", cell: photoBadge, key: (photo) => [0, -photo.place] },
+  { title: "Severity", cell: (photo) => gradeBadge(photo.grade), key: (photo) => [0, -photo.place] },
   {
     title: "Max width",
     class: "number",

@@ -41,4 +41,4 @@ const photoWarnings = (photo) =>
     photo.scale_note && `Scale: ${photo.scale_note}`,
   ].filter(Boolean);
 
-const photoHeading = (photo) => [html("span", {}, photo.path), " ", photoBadge(photo)];
+const photoHeading = (photo) => [html("span", {}, photo.path), " ", gradeBadge(photo.grade)];

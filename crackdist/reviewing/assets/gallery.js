@@ -133,7 +133,7 @@ function photoCard(photo, onOpen) {
       { class: "shot", "aria-label": photo.path, onclick: () => onOpen({ path: photo.path }) },
       picture,
     ),
-    html("p", {}, photoBadge(photo), html("span", {}, state)),
+    html("p", {}, gradeBadge(photo.grade), html("span", {}, state)),
     html("p", { class: "name quiet" }, photo.path),
   );
 }
@@ -142,7 +142,7 @@ async function showPhotos(onOpen) {
   const { name, folder } = filterValues();
   const { photos: listed, matching } = await ask("photos", { name, folder });
   if (name !== filterValues().name || folder !== filterValues().folder) return;
-  const cards = listed.map((photo) => photoCard(photo, onOpen));
+  const cards = listed.map((photo) => photoCard(describePhoto(photo), onOpen));
   byId("photo-cards").replaceChildren(...(cards.length ? cards : [hint("No photo matches.")]));
   byId("matching").textContent =
     listed.length < matching

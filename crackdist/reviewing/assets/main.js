@@ -101,7 +101,9 @@ function onKey(event) {
 
 function setUpFilters() {
   const { elements } = byId("filters");
-  const grades = Object.entries(GRADE_NAMES).filter(([grade]) => !["none", "failed"].includes(grade));
+  const grades = Object.entries(GRADE_NAMES).filter(
+    ([grade]) => !["none", "unseen", "failed"].includes(grade),
+  );
   elements.folder.append(...survey.folders.map((folder) => html("option", { value: folder }, folder)));
   elements.folder.parentNode.hidden = !survey.folders.length;
   elements.grade.append(...grades.map(([grade, name]) => html("option", { value: grade }, name)));
