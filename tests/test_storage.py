@@ -123,12 +123,17 @@ def test_a_conditional_write_loses_to_an_earlier_one(s3_bucket):
     assert s3.read(uri) == b"2"
 
 
+class Answers(list):
+    def __init__(self):
+        self.conditions = []  # of each write that was answered
+
+
 @pytest.fixture
 def scripted_s3(s3_environment, monkeypatch):
     """A server that gives the (status, body, announced length) answers put in the list."""
     import s3fs
 
-    answers = []
+    answers = Answers()
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
@@ -138,6 +143,13 @@ def scripted_s3(s3_environment, monkeypatch):
             self.send_header("ETag", '"1"')
             self.end_headers()
             self.wfile.write(body)
+
+        def do_PUT(self):
+            if self.headers["Expect"]:
+                self.wfile.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            self.rfile.read(int(self.headers["Content-Length"]))
+            answers.conditions.append(self.headers["If-Match"] or self.headers["If-None-Match"])
+            self.do_GET()
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -155,6 +167,23 @@ def error_answer(status, code):
 def test_passing_errors_and_cut_downloads_are_retried(scripted_s3):
     scripted_s3 += [error_answer(500, "InternalError"), (200, b"wh", 5), (200, b"whole", None)]
     assert Location("s3://bucket/a").read_bytes() == b"whole"
+
+
+@pytest.mark.parametrize(("etag", "condition"), [(None, "*"), ("0", '"0"')])
+def test_a_409_is_retried_on_the_same_condition_and_only_a_412_means_another_writer(
+    scripted_s3, monkeypatch, etag, condition
+):
+    monkeypatch.setattr(s3, "_COLLISION_PAUSES_S", (0, 0))
+    collision = error_answer(409, "ConditionalRequestConflict")
+    scripted_s3 += [collision, collision, (200, b"", None)]
+    assert s3.write_if_unchanged("s3://bucket/a", b"ours", etag) == "1"
+    scripted_s3 += [collision, error_answer(412, "PreconditionFailed"), (200, b"theirs", None)]
+    with pytest.raises(s3.WriteConflict):
+        s3.write_if_unchanged("s3://bucket/a", b"ours", etag)
+    scripted_s3 += [collision] * 3
+    with pytest.raises(StorageError, match="keep colliding"):
+        s3.write_if_unchanged("s3://bucket/a", b"ours", etag)
+    assert scripted_s3.conditions == [condition] * 8
 
 
 def test_wrong_credentials_are_named(scripted_s3):

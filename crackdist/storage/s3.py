@@ -6,6 +6,8 @@ Keys go to the service untouched: the path methods of s3fs read `*`, `[` and `?v
 import contextlib
 import mimetypes
 import os
+import random
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,10 +16,15 @@ from crackdist.errors import AccessError, InputError, StorageError
 _CREDENTIALS_ADVICE = "Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, AWS_PROFILE or the machine's role."
 _ENDPOINT_ADVICE = "For a store other than AWS, set AWS_ENDPOINT_URL."
 _READ_ATTEMPTS = 4
+_COLLISION_PAUSES_S = (0.05, 0.1, 0.2, 0.4, 0.8)  # at most; together well within a lease
 
 
 class WriteConflict(StorageError):
     """Someone else wrote the object first."""
+
+
+class _Collision(StorageError):
+    """A 409: another request touched the key meanwhile. It says nothing of who won."""
 
 
 def filesystem() -> Any:
@@ -73,8 +80,14 @@ def write(uri: str, data: bytes, **conditions: str) -> str:
 
 def write_if_unchanged(uri: str, data: bytes, etag: str | None) -> str:
     """Write only over that ETag, or, for None, only where there is no object. Raises WriteConflict."""
+    condition = {"IfMatch": f'"{etag}"'} if etag else {"IfNoneMatch": "*"}
     try:
-        return write(uri, data, **({"IfMatch": f'"{etag}"'} if etag else {"IfNoneMatch": "*"}))
+        # The condition stays as it is: if another writer has won, S3 answers the next try with a 412.
+        for pause_s in _COLLISION_PAUSES_S:
+            with contextlib.suppress(_Collision):
+                return write(uri, data, **condition)
+            time.sleep(random.uniform(pause_s / 2, pause_s))
+        return write(uri, data, **condition)
     except (WriteConflict, FileNotFoundError) as error:
         # A request that is retried after its answer was lost conflicts with itself.
         with contextlib.suppress(FileNotFoundError):
@@ -128,8 +141,10 @@ def _explain(error: Exception, uri: str) -> OSError:
     bucket = _address(uri)["Bucket"]
     if code in ("NoSuchBucket", "InvalidBucketName") or isinstance(error, exceptions.ParamValidationError):
         return AccessError(f"There is no bucket {bucket!r}, for {uri}. Check its name. {_ENDPOINT_ADVICE}")
-    if code in ("PreconditionFailed", "ConditionalRequestConflict"):
+    if code == "PreconditionFailed":
         return WriteConflict(uri)
+    if code == "ConditionalRequestConflict":
+        return _Collision(f"Other requests keep colliding with the write to {uri}. Run the command again.")
     if isinstance(error, FileNotFoundError):
         return FileNotFoundError(f"No such object: {uri}")
     no_credentials = exceptions.NoCredentialsError, exceptions.PartialCredentialsError
