@@ -11,7 +11,12 @@ ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility \
     RAY_USAGE_STATS_ENABLED=0 \
     ORT_DISABLE_TELEMETRY=1
 
+# For `compile: true`. Ray's CPU images have no compiler.
+RUN sudo apt-get update \
+    && sudo apt-get install -y --no-install-recommends g++ \
+    && sudo rm -rf /var/lib/apt/lists/*
+
 COPY --chown=ray:users . /home/ray/app
-RUN pip install --no-cache-dir "/home/ray/app[train]" "/home/ray/app${EXTRAS}" "ray==${RAY_VERSION}" \
+RUN pip install --no-cache-dir "/home/ray/app[train,aws]" "/home/ray/app${EXTRAS}" "ray==${RAY_VERSION}" \
     && crackdist demo --out /tmp/demo \
     && rm -r /tmp/demo

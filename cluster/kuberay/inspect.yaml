@@ -9,7 +9,7 @@ spec:
     python /home/ray/app/jobs/inspect_survey.py s3://YOUR_BUCKET/photos --out s3://YOUR_BUCKET/results
   # No retry: a second run would succeed, and so hide that photos had failed.
   backoffLimit: 0
-  activeDeadlineSeconds: 79200
+  activeDeadlineSeconds: 79200 # 22 hours, so that the next night's run can start
   shutdownAfterJobFinishes: true
   ttlSecondsAfterFinished: 300
   rayClusterSpec:

@@ -6,7 +6,7 @@ metadata:
   namespace: crackdist
 spec:
   entrypoint: >-
-    python /home/ray/app/jobs/train.py --model pointrend
+    python /home/ray/app/jobs/train.py --config /home/ray/app/jobs/recipes/gpu-train.yaml
     --data s3://YOUR_BUCKET/labelled --out s3://YOUR_BUCKET/models/trained --workers 4
   backoffLimit: 2 # a retry resumes from the last checkpoint
   shutdownAfterJobFinishes: true
@@ -44,4 +44,5 @@ spec:
               - name: ray-worker
                 image: YOUR_REGISTRY/crackdist:latest
                 resources:
-                  limits: {cpu: "7", memory: 26Gi, nvidia.com/gpu: 1}
+                  # Each pod decodes all training photos to its disk: 96 MB for one of 24 MP.
+                  limits: {cpu: "7", memory: 26Gi, nvidia.com/gpu: 1, ephemeral-storage: 100Gi}

@@ -6,8 +6,8 @@ metadata:
   namespace: crackdist
 spec:
   entrypoint: >-
-    python /home/ray/app/jobs/tune.py --model pointrend
-    --data s3://YOUR_BUCKET/labelled --out s3://YOUR_BUCKET/models/tuned --workers 1 --trials 24
+    python /home/ray/app/jobs/tune.py --config /home/ray/app/jobs/recipes/gpu-tune.yaml
+    --data s3://YOUR_BUCKET/labelled --out s3://YOUR_BUCKET/models/tuned --workers 1
   backoffLimit: 2 # a retry resumes the search
   shutdownAfterJobFinishes: true
   ttlSecondsAfterFinished: 300
@@ -44,4 +44,5 @@ spec:
               - name: ray-worker
                 image: YOUR_REGISTRY/crackdist:latest
                 resources:
-                  limits: {cpu: "7", memory: 26Gi, nvidia.com/gpu: 1}
+                  # Each pod decodes all training photos to its disk: 96 MB for one of 24 MP.
+                  limits: {cpu: "7", memory: 26Gi, nvidia.com/gpu: 1, ephemeral-storage: 100Gi}

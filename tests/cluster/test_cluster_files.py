@@ -15,6 +15,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from crackdist.cli.main import app
+from crackdist.training.recipes import read_recipe, resolve_settings
 
 ROOT = Path(__file__).parents[2]
 RAY_JOBS = ["inspect", "train", "tune"]
@@ -116,15 +117,29 @@ def test_ray_jobs_have_valid_pods_and_the_capacity_that_they_state(name):
         assert {"name": f"CRACKDIST_MAX_{resource}S", "value": str(most)} in head["env"]
 
 
-@pytest.mark.parametrize("name", [*RAY_JOBS, "cron"])
-def test_entry_points_take_their_options_and_may_write_their_output(name, stack):
+def entry_point_options(name):
     if name == "cron":
         entry_point = CRON_COMMAND.partition(" -- ")[2].partition(" >>")[0]
     else:
         entry_point = manifests(name)[0]["spec"]["entrypoint"]
-    _, script, *arguments = shlex.split(entry_point)
-    command = re.search(r'main\("(\w+)"\)', (ROOT / script.removeprefix("/home/ray/app/")).read_text())[1]
-    options = typer.main.get_command(app).commands[command].make_context(command, arguments).params
+    _, script, *arguments = shlex.split(entry_point.replace("/home/ray/app", str(ROOT)))
+    command = re.search(r'main\("(\w+)"\)', Path(script).read_text())[1]
+    return typer.main.get_command(app).commands[command].make_context(command, arguments).params
+
+
+@pytest.mark.parametrize("name", ["train", "tune"])
+def test_training_pods_get_a_full_batch_and_room_for_their_photos(name):
+    options = entry_point_options(name)
+    settings = resolve_settings(read_recipe(options["config"]))
+    assert settings.batch_size == 32 * options["workers"]
+    (group,) = manifests(name)[0]["spec"]["rayClusterSpec"]["workerGroupSpecs"]
+    disk = group["template"]["spec"]["containers"][0]["resources"]["limits"]["ephemeral-storage"]
+    assert int(disk.removesuffix("Gi")) * 2**30 > 1000 * 96e6
+
+
+@pytest.mark.parametrize("name", [*RAY_JOBS, "cron"])
+def test_entry_points_take_their_options_and_may_write_their_output(name, stack):
+    options = entry_point_options(name)
     writable = stack["DataPolicy"]["Properties"]["PolicyDocument"]["Statement"][-1]["Resource"]
     key = options["out"].removeprefix("s3://YOUR_BUCKET")
     assert any(fnmatch(key, arn["Fn::Sub"].partition("${Bucket}")[2]) for arn in writable)
