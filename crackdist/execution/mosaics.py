@@ -19,8 +19,8 @@ from crackdist.pipeline.quality import image_fault
 from crackdist.scale.sources import read_scale_facts
 from crackdist.segment.segmenter import Levels, Segmenter
 from crackdist.segment.windows import Window
-from crackdist.store.mosaic_pictures import draw_overview, draw_window, overview_reduction, reduced
-from crackdist.store.pictures import close_ups
+from crackdist.store.mosaic_pictures import draw_overview, draw_window, reduced
+from crackdist.store.pictures import close_ups, overview_reduction
 from crackdist.store.rows import SOUND_QUALITY, measured_columns
 from crackdist.store.scripts import as_script, key_of
 from crackdist.store.windows import WindowFacts
@@ -31,7 +31,7 @@ class MosaicInspector:
         self.path = task.path
         self._job, self._segmenter, self._files = job, segmenter, task.window_files(job.result)
         self._mosaic = Mosaic(job.source / task.photo.relative_path, task.photo.size_bytes, task.path)
-        self._reduction = overview_reduction(self._mosaic.size_wh)
+        self._reduction = overview_reduction(*self._mosaic.size_wh)
 
     def find(self, window: Window) -> WindowFacts:
         facts, levels, thumbnail = WindowFacts(), None, None

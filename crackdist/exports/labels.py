@@ -13,7 +13,7 @@ from crackdist.storage import Location, in_threads
 from crackdist.storage.names import fold
 from crackdist.store.decisions import DecisionLog, Signed
 from crackdist.store.entries import nest
-from crackdist.store.originals import read_original
+from crackdist.store.originals import fits_in_memory, read_original
 from crackdist.store.painting import paint
 from crackdist.store.pieces import Piece, pieces_of
 from crackdist.store.results import list_parts, read_part, read_summary, read_table
@@ -35,6 +35,12 @@ def write(result: Location, folder: Location) -> Export:
     }
     if not reviewed:
         raise InputError(f"Nothing in {result} has been reviewed. Run `crackdist review` first.")
+    notes = []
+    if too_large := [photo["path"] for photo in reviewed.values() if not fits_in_memory(photo)]:
+        notes.append(f"Left out, as training cannot read a mosaic of that size: {some(too_large)}.")
+        reviewed = {content: photo for content, photo in reviewed.items() if fits_in_memory(photo)}
+        if not reviewed:
+            raise InputError(f"{notes[0]} Nothing else has been reviewed.")
     names = _file_names(list(reviewed.values()))
     files, missing = [], []
     for part in list_parts(result):
@@ -58,7 +64,7 @@ def write(result: Location, folder: Location) -> Export:
         for file in (folder / kind).list_files()
     }
     in_threads(Location.remove, stored.difference(files))
-    return Export(files, [f"Left out: {lacking}"] if missing else [])
+    return Export(files, notes + [f"Left out: {lacking}"] * bool(missing))
 
 
 def _labels_some(log: DecisionLog, photo: Row) -> bool:

@@ -54,6 +54,10 @@ def is_photo_name(name: str) -> bool:
     return bool(_DEVELOPED_NAME.search(name.lower()) or _RAW_NAME.search(name.lower()))
 
 
+def is_tiff_name(name: str) -> bool:
+    return name.lower().endswith((".tif", ".tiff", ".btf"))
+
+
 def is_mosaic(size_wh: tuple[int, int], has_grid: bool) -> bool:
     """A mosaic is read by windows if it is a TIFF, and is not matched: its overlaps are merged."""
     return size_wh[0] * size_wh[1] > MOSAIC_ABOVE_MP["with a grid" if has_grid else "without"] * 1e6

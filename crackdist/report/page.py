@@ -28,6 +28,7 @@ _SCRIPTS = [
     "files",
     "survey",
     "table",
+    "mosaic",
     "photo",
     "list",
     "worst",

@@ -12,8 +12,10 @@ import simplejpeg
 from numpy.typing import NDArray
 
 from crackdist.errors import InputError
-from crackdist.imaging.decode import decode_photo
+from crackdist.imaging import boxes
+from crackdist.imaging.decode import decode_photo, is_mosaic, is_tiff_name
 from crackdist.imaging.photo import Photo
+from crackdist.reviewing.mosaic_view import MosaicView
 from crackdist.storage import Location
 from crackdist.store.originals import read_original
 from crackdist.store.pictures import overview_reduction, read_overview
@@ -35,6 +37,7 @@ class Pixels:
         self._result, self._source = result, source
         self._decoded: dict[str, Photo] = {}  # the one used last comes last
         self._keeping = threading.Lock()
+        self._mosaics: dict[tuple[str, str], MosaicView] = {}
         # A view asks for a dozen tiles at once, and only one of them should decode.
         self._turn: Callable[[str], threading.Lock] = lru_cache(256)(lambda name: threading.Lock())
 
@@ -48,7 +51,15 @@ class Pixels:
         return found is not None and found.size_bytes == photo["file_size_bytes"]
 
     def window(self, photo: Row, box: Box) -> Window:
-        return window_of(self._original(photo), box)
+        if not (mosaic := self._mosaic(photo)):
+            return window_of(self._original(photo), box)
+        (left, right), (top, bottom) = (
+            _span(box[0], box[2], photo["width_px"]),
+            _span(box[1], box[3], photo["height_px"]),
+        )
+        if (part := mosaic.read(boxes.Box(left, top, right, bottom))) is None:
+            raise self._gone(photo)
+        return Window(part.rgb, part.valid, (left, top))
 
     def tile(self, photo: Row, level: int, column: int, row: int) -> bytes:
         """As JPEG. A pixel of `level` spans 2 ** level of the photo's."""
@@ -57,6 +68,10 @@ class Pixels:
         width, height = min(span_px, photo["width_px"] - left), min(span_px, photo["height_px"] - top)
         if min(width, height) <= 0:
             raise FileNotFoundError
+        if mosaic := self._mosaic(photo):
+            return simplejpeg.encode_jpeg(
+                mosaic.picture(boxes.Box(left, top, left + width, top + height), 1 << level), 92
+            )
         rgb, reduction = self._picture(photo, 1 << level)
         rows, columns = (
             slice(*_span(start / reduction, (start + span_px) / reduction, limit))
@@ -76,13 +91,27 @@ class Pixels:
     def _original(self, photo: Row) -> Photo:
         def decode() -> Photo:
             if (data := read_original(self._source, photo)) is None:
-                raise InputError(
-                    f"{self._source / photo['path']} is gone, or is now another photo. If the photos have "
-                    "moved, start the review again with --photos."
-                )
+                raise self._gone(photo)
             return decode_photo(data, photo["path"])
 
         return self._kept(photo["file_hash"], decode)
+
+    def _gone(self, photo: Row) -> InputError:
+        return InputError(
+            f"{self._source / photo['path']} is gone, or is now another photo. If the photos have "
+            "moved, start the review again with --photos."
+        )
+
+    def _mosaic(self, photo: Row) -> MosaicView | None:
+        size_wh = photo["width_px"], photo["height_px"]
+        if not (is_tiff_name(photo["path"]) and is_mosaic(size_wh, bool(photo["georeference"]))):
+            return None
+        with self._keeping:  # one at a time, for the memory that it holds
+            key = photo["file_hash"], photo["pictures"]
+            if key not in self._mosaics:
+                self._mosaics = {key: MosaicView(self._result, self._source, photo)}
+            view = self._mosaics[key]
+        return view if view.is_by_windows else None
 
     def _kept(self, name: str, decode: Callable[[], Photo]) -> Photo:
         with self._turn(name):

@@ -20,6 +20,7 @@ from crackdist.store import journal
 from crackdist.store.entries import as_entries, flatten, nest, of_photos
 from crackdist.store.features import FEATURES_FOLDER
 from crackdist.store.maps import MAPS_FOLDER
+from crackdist.store.originals import fits_in_memory
 from crackdist.store.ownership import Owner
 from crackdist.store.painting import reviewed_mask
 from crackdist.store.pieces import pieces_of
@@ -191,7 +192,11 @@ class Tables:
             png = entries["mask_png"][row["at"]].as_py()
             if png and row["inspected_at"] == self.index[row["path"]]["inspected_at"]:
                 name, entry = mask_name(row["path"]), entries.slice(row["at"], 1)
-                if reviewed := row["decisions_hash"] and reviewed_mask(png, pieces_of(entry)):
+                if (
+                    reviewed := row["decisions_hash"]
+                    and fits_in_memory(row)
+                    and reviewed_mask(png, pieces_of(entry))
+                ):
                     self._owner.write(self.result / FOUND_MASKS_FOLDER / name, png)
                     self._found_masks.add(name)
                 self._owner.write(self.result / MASKS_FOLDER / name, reviewed or png)

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 from crackdist.errors import InputError
 from crackdist.execution.job import Batch, MosaicPlan, Task, make_batches
-from crackdist.imaging.decode import MAX_MEGAPIXELS, UnreadablePhoto, is_mosaic
+from crackdist.imaging.decode import MAX_MEGAPIXELS, UnreadablePhoto, is_mosaic, is_tiff_name
 from crackdist.models.files import ModelInfo
 from crackdist.segment.windows import plan_windows
 from crackdist.storage import Location, in_threads
 from crackdist.store.rows import UNMEASURABLE, UNREADABLE
 
 WINDOW_PX = 4608
-_TIFF_ENDINGS = (".tif", ".tiff", ".btf")
 _LARGEST_READ_WHOLE_BYTES = 2**30  # of a file whose header makes no sense
 
 
@@ -20,7 +19,7 @@ def plan_rounds(
     tasks: list[Task], source: Location, result: Location, model: ModelInfo, with_pictures: bool
 ) -> list[list[Batch]]:
     """Photos and windows first. Then, if there are mosaics, a batch for each, which measures it."""
-    tiffs = [task for task in tasks if task.path.lower().endswith(_TIFF_ENDINGS)]
+    tiffs = [task for task in tasks if is_tiff_name(task.path)]
     plans = in_threads(lambda task: _plan(task, source, model), tiffs)
     mosaics = {task.path: (task, plan) for task, plan in zip(tiffs, plans, strict=True) if plan}
     first = make_batches([task for task in tasks if task.path not in mosaics])

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import crackdist
-from crackdist.survey import driver
+from crackdist.survey import mosaics
 from crackdist.survey.summary_text import summary_text
 from tests.support.surveys import contents, drawn, make_survey, photo_rows
 
@@ -165,8 +165,8 @@ def test_a_run_that_fails_early_or_late_says_so_and_leaves_the_tables_usable(sur
 
 def test_an_outage_of_the_source_blames_no_photo(tmp_path, monkeypatch):
     photos, out = make_survey(tmp_path / "photos", 3), tmp_path / "out"
-    make_batches = driver.make_batches
-    monkeypatch.setattr(driver, "make_batches", lambda tasks: shutil.rmtree(photos) or make_batches(tasks))
+    make_batches = mosaics.make_batches
+    monkeypatch.setattr(mosaics, "make_batches", lambda tasks: shutil.rmtree(photos) or make_batches(tasks))
     with pytest.raises(crackdist.CrackdistError, match="not at fault") as raised:
         crackdist.inspect(photos, out)
     assert raised.value.exit_status == 1 and not photo_rows(out) and not list(out.glob("journal/*"))

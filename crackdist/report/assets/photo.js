@@ -22,7 +22,10 @@ function photoMessages({ photo, isWhole }) {
 
 class PhotoPane {
   constructor() {
-    this.zoom = new Zoom(byId("viewer"), byId("viewer-buttons"), { onPick: (at) => this.pickCrack(at) });
+    this.zoom = new Zoom(byId("viewer"), byId("viewer-buttons"), {
+      onPick: (at) => this.pickCrack(at),
+      onChange: () => this.finer?.follow(this.zoom),
+    });
     overlayControls(byId("photo"));
   }
 
@@ -47,12 +50,13 @@ class PhotoPane {
   showPicture(view) {
     const { photo, pictures } = view;
     byId("viewer").replaceChildren(...overlayLayers(view));
+    this.finer = pictures?.zoom && new FinerPictures(pictures, byId("viewer").firstChild);
     byId("viewer").style.aspectRatio = clamp(photo.width_px / photo.height_px, 1, 2);
     byId("legend").replaceChildren(...legendItems(photo));
     const reduction = pictures?.overview.reduction;
     byId("viewer-hint").textContent =
       "Zoom: wheel, pinch or + −. Move: drag or arrows. Overlay: O." +
-      (reduction > 1 ? ` Kept at 1/${reduction} size; close-ups have every pixel.` : "");
+      (reduction > 1 && !this.finer ? ` Kept at 1/${reduction} size; close-ups have every pixel.` : "");
     this.zoom.cover(photoBox(photo), 100);
   }
 
