@@ -15,8 +15,8 @@ from crackdist.storage import Location
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 _CRACKSIGHT = (
-    "393 447 499,395 402 432,508 533,638 661,652 651,650 612 626 639 644 654,659 640 648 662,"
-    "417 446 501,629 628,660 663"
+    "393 447 499 529,395 402 432,417 446 501 508 533,638 661,652 651,650 612 626 633 639 644 647 654,"
+    "659 640 648 662,629 628 660 663"
 )
 SURFACES = [names.split() for names in _CRACKSIGHT.split(",")] + [
     [f"{run}_{number}" for number in (1, 2, 3)] for run in ("fusion11", "fusion5", "group3", "group7")

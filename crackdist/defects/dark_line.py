@@ -14,7 +14,8 @@ _SMOOTHING_PX = 1.0
 _MOST_POINTS = 48
 _TRACE_SHARE = 0.35  # of the expected darkness: what is as dark as this is the same crack
 _FAINTEST = 0.03  # in the logarithm of the pixel values
-_TELLING_NOISES, _PLAIN_NOISES = 3, 6
+_SAME_SHARE = 0.7
+_LIKELY_NOISES, _TELLING_NOISES, _PLAIN_NOISES = 1.5, 3, 6
 
 
 class Finding(IntEnum):
@@ -25,14 +26,22 @@ class Finding(IntEnum):
     PRESENT = 2
 
 
+class Evidence(NamedTuple):
+    """Darkness along a piece of a crack, in the other photo."""
+
+    found: float
+    expected: float  # if the crack was there
+    noise: float  # of lines drawn beside it
+
+
 class Look(NamedTuple):
     rgb: NDArray[np.uint8]
     blur_px: float
 
 
-def find_line(
+def read_line(
     own: Look, xy: Points, width_px: float, other: Look, to_other: Homography, slack_px: float
-) -> Finding:
+) -> Evidence:
     """`xy` runs along a crack in `own`. `to_other` is right to within `slack_px` of the other's pixels."""
     centre = xy.mean(axis=0)
     there = mapped(to_other, centre + np.array([[0, 0], [1, 0], [0, 1]]))
@@ -56,11 +65,27 @@ def find_line(
     found, noise = around[aside:-aside, aside:-aside], 1.48 * np.median(np.abs(around - np.median(around)))
     # Light and a lens's softness lower the grain's contrast as they do the crack's.
     expected = darkness * np.clip(_grain(elsewhere) / _grain(here), 0.3, 1)
-    if found.max() > max(_PLAIN_NOISES * noise, _FAINTEST):
+    return Evidence(float(found.max()), float(expected), float(noise))
+
+
+def findings(pieces: list[Evidence]) -> list[Finding]:
+    """For the pieces of one stretch. Those that are too faint to tell alone may tell together."""
+    alone = [_finding(*each) for each in pieces]
+    lacking = [at for at, each in enumerate(pieces) if alone[at] != Finding.PRESENT]
+    if Finding.ABSENT in alone:
+        found, expected, noise = np.mean([pieces[at] for at in lacking], axis=0)
+        if found < _TRACE_SHARE * expected and expected > _TELLING_NOISES * noise / math.sqrt(len(lacking)):
+            return [Finding.ABSENT if at in lacking else each for at, each in enumerate(alone)]
+    return alone
+
+
+def _finding(found: float, expected: float, noise: float) -> Finding:
+    is_as_dark = found > max(_SAME_SHARE * expected, _LIKELY_NOISES * noise, _FAINTEST)
+    if is_as_dark or found > max(_PLAIN_NOISES * noise, _FAINTEST):
         return Finding.PRESENT
     if expected < max(_TELLING_NOISES * noise, _FAINTEST):
         return Finding.UNSEEN
-    return Finding.PRESENT if found.max() >= _TRACE_SHARE * expected else Finding.ABSENT
+    return Finding.PRESENT if found >= _TRACE_SHARE * expected else Finding.ABSENT
 
 
 def _patch(

@@ -1,12 +1,12 @@
 """Each stretch of one visit's cracks, looked for in the other visit: among its cracks, then in its pixels."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crackdist.defects.dark_line import Finding, Look, find_line
+from crackdist.defects.dark_line import Evidence, Finding, Look, findings, read_line
 from crackdist.defects.views import View
 from crackdist.defects.visits import Visit, Visits
 from crackdist.matching.links import is_inside, mapped, stretches_at
@@ -69,16 +69,24 @@ def check_pixels(
         if not (is_open.any() and (here := look_at(own, view.photo)) and (there := look_at(other, photo))):
             continue
         looks += is_open
-        for piece in _pieces(view, is_open, PIECE_PX / min(placed.zoom, 1)):
-            xy = _line_of(view, piece)
-            misses = placed.xy[piece] - mapped(placed.homography, view.xy[piece])
-            to_other = np.eye(3)
-            to_other[:2, 2] = misses.mean(axis=0)
-            width_px = float(np.median(view.width_px[piece]))
-            slack_px = placed.slack_px + float(np.ptp(misses, axis=0).max()) / 2
-            finding = find_line(here, xy, width_px, there, to_other @ placed.homography, slack_px)
-            if finding == Finding.PRESENT or (finding == Finding.ABSENT and not is_poor(photo["quality"])):
-                trace.finding[piece], trace.cover[piece] = finding, number
+        for run in runs_of(view, is_open):
+            count = round(view.shares_px[run].sum() * min(placed.zoom, 1) / PIECE_PX)
+            pieces = np.array_split(run, min(max(count, 1), len(run)))
+            found = findings([_read_piece(view, piece, placed, here, there) for piece in pieces])
+            for piece, finding in zip(pieces, found, strict=True):
+                if finding == Finding.PRESENT or (
+                    finding == Finding.ABSENT and not is_poor(photo["quality"])
+                ):
+                    trace.finding[piece], trace.cover[piece] = finding, number
+
+
+def _read_piece(view: View, piece: NDArray[np.intp], placed: Placed, here: Look, there: Look) -> Evidence:
+    misses = placed.xy[piece] - mapped(placed.homography, view.xy[piece])
+    correction = np.eye(3)
+    correction[:2, 2] = misses.mean(axis=0)
+    width_px = float(np.median(view.width_px[piece]))
+    slack_px = placed.slack_px + float(np.ptp(misses, axis=0).max()) / 2
+    return read_line(here, _line_of(view, piece), width_px, there, correction @ placed.homography, slack_px)
 
 
 def runs_of(view: View, is_in: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
@@ -103,12 +111,6 @@ def paired_widths_px(view: View, trace: Trace, other: Visit) -> NDArray[np.float
                 [view.width_px[own], theirs.width_px[trace.sample[own]] / zoom, np.maximum(1, 1 / zoom)]
             )
     return pairs
-
-
-def _pieces(view: View, is_open: NDArray[np.bool_], length_px: float) -> Iterator[NDArray[np.intp]]:
-    for run in runs_of(view, is_open):
-        count = min(max(round(view.shares_px[run].sum() / length_px), 1), len(run))
-        yield from np.array_split(run, count)
 
 
 def _line_of(view: View, piece: NDArray[np.intp]) -> NDArray[np.float64]:
