@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import crackdist
+from crackdist.defects.changes import width_uncertainty
 from crackdist.defects.tracing import match_lines, paired_widths_px
 from crackdist.defects.visits import Visit, link_visits
 from crackdist.matching.links import stretches_at
@@ -75,7 +76,10 @@ def repeats(folder, options):
     found, known = {each for each in found if len(each) > 1}, set(map(frozenset, SURFACES))
     print(f"Surfaces: {len(found & known)} of {len(known)} right; others: {list(map(sorted, found - known))}")
 
-    for name, pairs in zip(("Lengths", "Widths"), _agreement(result, folder), strict=True):
+    lengths_px, widths_px = _agreement(result, folder)
+    is_within = np.ptp(widths_px, axis=1) <= width_uncertainty(widths_px.min(axis=1), 1)
+    print(f"Widths within the uncertainty that compare states: {is_within.mean():.0%}")
+    for name, pairs in ("Lengths", lengths_px), ("Widths", widths_px):
         gaps = np.abs(pairs[:, 0] - pairs[:, 1])
         shares = np.percentile(gaps / pairs.mean(axis=1), (50, 90))
         print(

@@ -25,12 +25,12 @@ from crackdist.defects.visits import Visit, Visits
 from crackdist.store.schemas import Row
 
 CHANGES_IN_ORDER = ("new", "grown", "gone", "not_covered", "unchanged")
-_LEAST_CHANGE_PX = 1.25 * PIECE_PX  # of the coarser photo: one piece alone may be a twig or a shadow
+_LEAST_CHANGE_PX = 2 * PIECE_PX  # of the coarser photo: one piece alone may be a twig or a shadow
 _MOST_OLD_SHARE = 0.2  # of a new crack, which may touch or cross what was there
 _LEAST_GONE_SHARE = 0.6
 _LEAST_SAME_SHARE = 0.2
 _LEAST_PAIRED_PX = 100
-_WIDTH_ERROR_PX, _WIDTH_ERROR_SHARE = 1.0, 0.25  # two real views of one crack differ by less
+_WIDTH_ERROR_PX, _WIDTH_ERROR_SHARE = 1.0, 0.25
 
 
 @dataclass
@@ -223,7 +223,12 @@ def _widths(
     if not is_paired.any() or (weights / pairs[:, 2])[is_paired].sum() < _LEAST_PAIRED_PX:
         return np.nan, np.nan, np.nan
     now, then, pixel = np.average(pairs[is_paired], axis=0, weights=weights[is_paired])
-    return now, then, _WIDTH_ERROR_PX * pixel + _WIDTH_ERROR_SHARE * min(now, then)
+    return now, then, width_uncertainty(min(now, then), pixel)
+
+
+def width_uncertainty(width: float, coarser_pixel: float) -> float:
+    """By how much two real views of one crack may differ. `benchmarks.repeat_views` checks it."""
+    return _WIDTH_ERROR_PX * coarser_pixel + _WIDTH_ERROR_SHARE * width
 
 
 def _uncovered_share(group: list[Sighting], side: _Side) -> float:

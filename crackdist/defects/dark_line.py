@@ -12,10 +12,11 @@ from crackdist.matching.links import Homography, Points, mapped
 
 _SMOOTHING_PX = 1.0
 _MOST_POINTS = 48
-_TRACE_SHARE = 0.35  # of the expected darkness: what is as dark as this is the same crack
+_TRACE_SHARE = 0.3  # of the expected darkness: what is as dark as this is the same crack
 _FAINTEST = 0.03  # in the logarithm of the pixel values
+_SHADOW = 0.4  # likewise
 _SAME_SHARE = 0.7
-_LIKELY_NOISES, _TELLING_NOISES, _PLAIN_NOISES = 1.5, 3, 6
+_LIKELY_NOISES, _TELLING_NOISES, _PLAIN_NOISES = 1.5, 3, 5
 
 
 class Finding(IntEnum):
@@ -64,7 +65,10 @@ def read_line(
     around = _darkness(elsewhere, line + half, flank, search + aside)
     found, noise = around[aside:-aside, aside:-aside], 1.48 * np.median(np.abs(around - np.median(around)))
     # Light and a lens's softness lower the grain's contrast as they do the crack's.
-    expected = darkness * np.clip(_grain(elsewhere) / _grain(here), 0.3, 1)
+    expected = darkness * np.clip(_grain(elsewhere) / _grain(here), 0.15, 1)
+    x, y = np.round(line + half).astype(int).T
+    if np.median(elsewhere) - elsewhere[y, x].mean() > max(_SHADOW, expected / 2):
+        expected = 0  # a hole or a shadow would have hidden it
     return Evidence(float(found.max()), float(expected), float(noise))
 
 

@@ -48,13 +48,12 @@ function showTotals() {
     changeBadge({ change }),
     whole(count),
   ]);
-  byId("key-figures").append(
-    ...factItems([...counts, ["New length", `${whole(comparison.new_length_mm)} mm`]]),
-  );
+  const { new_length_mm: lengthMm, unscaled_count: unscaled } = comparison;
+  const newLength = unscaled && !lengthMm ? NOT_KNOWN : `${whole(lengthMm)} mm`;
+  byId("key-figures").append(...factItems([...counts, ["New length", newLength]]));
   const examples = (paths) => `${paths.slice(0, 3).join(", ")}${paths.length > 3 ? " and more" : ""}.`;
   const gap = (paths, what) =>
     paths.length > 0 && [`${counted(paths.length, "photo")} ${what}:`, examples(paths)];
-  const unscaled = comparison.unscaled_count;
   const warnings = [
     gap(comparison.unreadable_photos, "could not be read again"),
     gap(comparison.not_photographed_again, "not taken again"),
