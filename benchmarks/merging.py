@@ -8,7 +8,6 @@ import itertools
 import tempfile
 import time
 from collections import Counter
-from functools import partial
 from pathlib import Path
 
 import cv2
@@ -104,33 +103,40 @@ def links(folder, options):
         )
 
 
+def _cpu_seconds(function, *arguments, **options):
+    start = time.process_time()
+    function(*arguments, **options)
+    return time.process_time() - start
+
+
 def time_added(folder, options):
     """CPU time. The views of 24 MP are enlarged from a photo of 16 MP, and overlap by 70% both ways."""
     bgr = cv2.imread(str(DATA / "cracksight/train/images/image_0000447.jpg"))
     for number, (row, column) in enumerate(itertools.product(range(3), repeat=2)):
         view = cut_view(bgr, (1440 + 860 * column, 1150 + 575 * row), (6000, 4000), zoom=2.09)
         write_view(folder / "large", str(number), view)
-    command = partial(
-        time_command, "inspect", folder / "large/photos", "--mm-per-px", MM_PER_PX, "--workers", 1
-    )
-    without, with_merging = (
-        command("--out", folder / flag, flag).cpu_seconds for flag in ("--no-merge", "--merge")
-    )
+    photos, out = folder / "large/photos", folder / "large/out"
+    whole_s = time_command(
+        "inspect", photos, "--out", out, "--mm-per-px", MM_PER_PX, "--workers", 1, "--no-merge"
+    ).cpu_seconds
+    # The difference of two whole runs would drown in their noise.
+    # Merging later decodes each photo again, which is taken off.
+    crackdist.inspect(photos, out)
+    added_s = _cpu_seconds(crackdist.inspect, photos, out, merge=True)
+    added_s -= sum(_cpu_seconds(decode_photo, file.read_bytes(), file.name) for file in photos.iterdir())
     print(
-        f"24 MP on {cpu_name()}: {without / 9:.2f} core-seconds a photo, and merging adds "
-        f"{(with_merging - without) / 9:.2f}: {with_merging / without - 1:.0%}"
+        f"24 MP on {cpu_name()}: {whole_s / 9:.2f} core-seconds a photo, and merging adds "
+        f"{added_s / 9:.2f}: {added_s / whole_s:.0%}"
     )
     seconds = []
-    for walls in 1, 1, 10:  # the first loads the libraries
+    for walls in 1, 10:
         survey = folder / f"walls-{len(seconds)}"
         for seed in range(walls):
-            rgb, mask = draw_photo((1400, 1000), seed, crack_count=3)
-            write_grid(survey, f"{seed}/", rgb, mask.astype(np.uint8) * 255, 0.6, 5, seed)
+            rgb, mask = draw_photo((1000, 700), seed, crack_count=3)
+            write_grid(survey, f"{seed}/", rgb, mask.astype(np.uint8) * 255, 0.6, 4, seed)
         inspect(survey, argparse.Namespace(masks=True), merge=False)
-        start = time.process_time()
-        inspect(survey, argparse.Namespace(masks=True), merge=True)
-        seconds.append(time.process_time() - start)
-    print(f"Merging 25 drawn views: {seconds[1]:.1f} s; 250: {seconds[2] / seconds[1]:.1f} times as long")
+        seconds.append(_cpu_seconds(inspect, survey, argparse.Namespace(masks=True), merge=True))
+    print(f"Merging 16 drawn views: {seconds[0]:.1f} s; 160: {seconds[1] / seconds[0]:.1f} times as long")
 
 
 def _without_a_stretch(bgr, mask):
