@@ -11,7 +11,7 @@ from crackdist.datasets.labelled import LabelledPhoto, LabelledSet
 from crackdist.masks.labels import CRACK, IGNORED, Label
 from crackdist.wording import printable
 
-Picture = NDArray[np.uint8]
+type Picture = NDArray[np.uint8]
 CRACK_RGB, IGNORED_RGB = (255, 0, 170), (0, 150, 255)
 _MOST_PHOTOS = {"train": 16, "val": 4, "test": 4}
 _COLUMNS = 4

@@ -251,7 +251,7 @@ def _figures(best: Sighting, figures: dict[str, float | None], visits: Visits) -
         xy_px = np.column_stack([view.lines.x_px, view.lines.y_px])[own[view.lines.branch_of]]
         stretch = scale.surface.stretch(xy_px, view.lines.branch_sizes[own])
         along_mm, across_mm = np.average([stretch.along_mm, stretch.across_mm], 1, stretch.share_px)
-    row = {}
+    row: Row = {}
     for name, value in figures.items():
         pixels = np.nan if value is None else value / best.pixel_size
         row |= {f"{name}_px": pixels, f"{name}_mm": pixels * (along_mm if "length" in name else across_mm)}

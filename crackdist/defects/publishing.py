@@ -20,7 +20,7 @@ from crackdist.store.ownership import Owner
 from crackdist.store.results import as_parquet, part_name, read_parquet, read_table
 from crackdist.store.schemas import MERGED_TABLES, SIGHTINGS, Row, in_current_format
 from crackdist.store.tables import Tables
-from crackdist.store.views import read_photo_cracks
+from crackdist.store.views import PhotoCracks, read_photo_cracks
 
 MERGING_VERSION = 1  # raise it when the same cracks and links would give other defects
 
@@ -109,7 +109,7 @@ def _merge(
     cracked = {each["path"]: each for photos in surfaces.values() for each in photos if each["crack_count"]}
     if not cracked:
         return
-    lines = {}
+    lines: dict[str, PhotoCracks] = {}
     for part in {photo["part"] for photo in cracked.values()}:
         lines |= {path: each for path, each in read_photo_cracks(result, part).items() if path in cracked}
     blurs_px = read_blurs_px(

@@ -83,7 +83,7 @@ def _joined(view: View, crack_under: NDArray[np.int32], least_px: float) -> Iter
     is_joined = np.bincount(pair_of, view.shares_px[on]) >= np.minimum(
         least_px, _JOINING_SHARE * view.length_px()[own]
     )
-    return zip(own[is_joined].tolist(), other[is_joined].tolist(), strict=True)  # type: ignore[return-value]
+    return zip(own[is_joined].tolist(), other[is_joined].tolist(), strict=True)
 
 
 def _groups(sightings: list[Sighting]) -> Iterator[list[Sighting]]:

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from crackdist.storage import Location
 
-Label = NDArray[np.uint8]  # (H, W)
-Ignored = NDArray[np.bool_] | None  # None: no pixel is
+type Label = NDArray[np.uint8]  # (H, W)
+type Ignored = NDArray[np.bool_] | None  # None: no pixel is
 SOUND, IGNORED, CRACK = 0, 128, 255
 
 

@@ -13,7 +13,7 @@ from crackdist.masks.classes import Classes, NamedClass, class_name
 from crackdist.masks.labels import CRACK, IGNORED, SOUND, Label
 
 Points = tuple[tuple[float, float], ...]
-Mask = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 Size = tuple[int, int]
 # An area covers the pixels whose centres it encloses, as in COCO. An outline covers those on it too, as in
 # LabelMe. A line follows a crack of any width, and a box has one somewhere inside.

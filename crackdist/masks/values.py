@@ -11,7 +11,7 @@ from crackdist.errors import InputError
 from crackdist.imaging.depth import spread_sample, to_8_bits
 from crackdist.imaging.raster import Raster
 
-Mask = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 CrackValue = int | tuple[int, ...]
 
 VOID_NUMBER, VOID_COLOUR = 255, (224, 224, 192)  # what Pascal VOC marks undecided pixels with

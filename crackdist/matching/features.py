@@ -74,7 +74,7 @@ def _sift(thumbnail: NDArray[np.uint8]) -> tuple[NDArray[np.float32], NDArray[np
         threshold = max(float(np.quantile(texture, 0.7)), 0.1) * _THRESHOLD_PER_TEXTURE
         has_data = cv2.erode(thumbnail, np.ones((9, 9), np.uint8))
         sift = cv2.SIFT.create(POINT_COUNT, contrastThreshold=threshold, enable_precise_upscale=True)
-        keypoints, descriptors = sift.detectAndCompute(thumbnail, has_data)  # type: ignore[assignment]
+        keypoints, descriptors = sift.detectAndCompute(thumbnail, has_data)
     if descriptors is None or not keypoints:
         return np.zeros((0, 4), np.float32), np.zeros((0, 128), np.uint8)
     points = np.array([(*each.pt, each.size, each.angle) for each in keypoints], np.float32)

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Points = NDArray[np.float64]  # (N, 2), x and y in a photo's pixels
-Homography = NDArray[np.float64]  # (3, 3)
+type Points = NDArray[np.float64]  # (N, 2), x and y in a photo's pixels
+type Homography = NDArray[np.float64]  # (3, 3)
 
 _FIELD_SIDE = 32
 _REACH_IN_SPACINGS = 1.6

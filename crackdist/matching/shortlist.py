@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from crackdist.matching.features import Features
 
 SKETCH = np.dtype([("bits", "u1", 16), ("turn", "u1"), ("zoom", "u1")])
-Sketch = NDArray[np.void]
+type Sketch = NDArray[np.void]
 
 _NEIGHBOURS = 4
 _MOST_DIFFERING_BITS = 24

@@ -48,7 +48,7 @@ def fold_for_inference(network: CrackNetwork) -> None:
                 conv.weight *= scale.view(-1, 1, 1, 1)
                 conv.bias = nn.Parameter(shift if conv.bias is None else shift + scale * conv.bias)
                 if isinstance(parent, Steady):  # its first normalisation takes the sum of two convolutions
-                    parent.detail.weight *= scale.view(-1, 1, 1, 1)
+                    parent.detail.weight.mul_(scale.view(-1, 1, 1, 1))
                 setattr(parent, name, getattr(norm, "act", nn.Identity()))  # timm's hold their activation
 
 

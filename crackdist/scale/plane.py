@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 Flat = tuple[float, ...]  # a 3×3 matrix, row by row
 
 _SMALL_STEP = 1e-3  # of a deviation, so that its effect is linear

@@ -11,7 +11,7 @@ from crackdist.segment.arrays import HOST, Array, Arrays
 from crackdist.segment.backend import POINTS_PER_TILE, Backend, OnDevice, is_out_of_memory
 from crackdist.segment.tiles import Band, Tile, group_bands, plan_tiles
 
-Levels = NDArray[np.uint8]
+type Levels = NDArray[np.uint8]
 FINAL = "final"
 _BAND_PX = 2**27 // 3  # on the device at a time: a camera's whole photo, or a part of a mosaic
 

@@ -155,7 +155,7 @@ class _StoredCrack:
 
 
 def _range_columns(crack: Crack, scale: CrackScale | None) -> Row:
-    columns = {}
+    columns: Row = {}
     for name in ("mean", "p95"):
         for end, width_px, sign in zip(("low", "high"), width_range_px(crack, name), (-1, 1), strict=True):
             mm_per_px = scale and getattr(scale, f"{name}_width") * (1 + scale.width_error) ** sign

@@ -42,8 +42,8 @@ def _reviewed(entry: pa.Table, log: DecisionLog) -> pa.Table:
 def apply_decisions(pieces: list[Piece], decisions: list[Signed]) -> list[Piece]:
     """A piece without `found_as` comes from a decision: it was drawn, or accepted and is no longer found."""
     pieces = [piece for piece in pieces if piece.row["found_as"]]
-    for piece in pieces:
-        piece.row |= _UNDECIDED | {"table": piece.row["found_as"]}
+    for found in pieces:
+        found.row |= _UNDECIDED | {"table": found.row["found_as"]}
     next_id = 1 + max((piece.row["crack_id"] for piece in pieces), default=0)
     for signed in decisions:
         if (kind := signed.decision.kind) not in _TABLE_OF:

@@ -91,7 +91,8 @@ class Scales:
 
     def element(self, photo: Row) -> str | None:
         """As the scale table names it."""
-        path, named = photo["path"], self._table.elements
+        path: str = photo["path"]
+        named = self._table.elements
         return named.get(path) or named.get(self._bindings.former_paths.get(path, path))
 
     def marker_search(self, path: str, photo: Row | None) -> str | None:

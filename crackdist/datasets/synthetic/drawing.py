@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float32]
-Random = np.random.Generator
+type Floats = NDArray[np.float32]
+type Random = np.random.Generator
 _OVERSAMPLING = 2
 _FRACTION_BITS = 3
 
