@@ -53,5 +53,5 @@ def test_only_its_own_page_with_the_token_gets_only_the_surveys_files(tmp_path):
 
         assert ask(link, "/api/decide", decision, cookie=cookie)[0] == 200
         process.send_signal(signal.SIGINT)
-        assert "1 more rejected" in process.stdout.read() and process.wait() == 0
+        assert "1 rejected" in process.stdout.read() and process.wait() == 0
     assert pd.read_parquet(out / "cracks").empty

@@ -44,11 +44,11 @@ function widestFact(cracked) {
 
 function reviewText(ok) {
   const total = (name) => ok.reduce((sum, photo) => sum + photo[name], 0);
-  const { count, reviewed } = defectsIn(ok);
+  const { count, reviewed, shared } = defectsIn(ok);
   const [rejected, finished] = ["rejected_count", "wholly_reviewed"].map(total);
-  if (!reviewed && !rejected && !finished) return "Nothing here has been reviewed.";
+  if (!total("reviewed_count") && !rejected && !finished) return "Nothing here has been reviewed.";
   return (
-    `Reviewed: ${whole(reviewed)} of ${counted(count, "crack")}. Rejected and left out: ${counted(rejected, "finding")}. ` +
+    `Reviewed${shared.size ? " in every view" : ""}: ${whole(reviewed)} of ${counted(count, "crack")}. Rejected and left out: ${counted(rejected, "finding")}. ` +
     (total("doubtful_count") ? `Undecided: ${counted(total("doubtful_count"), "doubtful piece")}. ` : "") +
     `Searched for missed cracks: ${whole(finished)} of ${counted(ok.length, "photo")}.`
   );

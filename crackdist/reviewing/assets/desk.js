@@ -123,14 +123,16 @@ class Desk {
     if (this.isInQueue()) this.move(() => this.advance());
   }
 
-  /** Shows the crack that the edit made, if it made one. */
+  /** Shows the longest crack that the edit made, if it made any. */
   edit(kind, request, words) {
     const { view, crack } = this;
     const name = nameOf(view, crack);
     this.move(async () => {
       await this.saving.save(kind, request, words, name);
       const now = await lookUp(name);
-      const made = now.view.cracks.find((each) => !view.cracks.some(({ key }) => key === each.key));
+      const [made] = now.view.cracks
+        .filter((each) => !view.cracks.some(({ key }) => key === each.key))
+        .sort((a, b) => b.length_px - a.length_px);
       this.show(now.view, made ?? now.crack, true);
     });
   }

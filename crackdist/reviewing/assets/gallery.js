@@ -4,12 +4,12 @@ const GALLERY_SIZE = 20;
 const CARD_PX = 270;
 const SMALLEST_CARD_CONTEXT_PX = 260;
 
-function crackThumbnail({ photo }, crack) {
+function crackThumbnail({ photo }, crack, shownPx = CARD_PX) {
   const context = contextBox(crack, SMALLEST_CARD_CONTEXT_PX);
   const [{ x, y }, side] = [middleOf(context), Math.max(context[2], context[3])];
   const box = [x - side / 2, y - side / 2, side, side];
-  const attributes = { class: "picture", viewBox: box.join(" "), style: `--unit: ${side / CARD_PX}` };
-  return svg("svg", attributes, tileImages(photo, box, side / CARD_PX), outline(crack));
+  const attributes = { class: "picture", viewBox: box.join(" "), style: `--unit: ${side / shownPx}` };
+  return svg("svg", attributes, tileImages(photo, box, side / shownPx), outline(crack));
 }
 
 class Gallery {

@@ -1,6 +1,7 @@
 // Beside the picture: the crack's figures, its note and gauge reading, and the photo.
 
 const OTHER_VIEWS_SHOWN = 6;
+const OTHER_VIEW_PX = 130;
 const NO_ORIGINAL =
   "The photo itself cannot be read. This is the report's copy, in which no crack can be edited.";
 
@@ -78,13 +79,15 @@ class Panel {
 
   async showOtherViews({ other_views: names }) {
     const shots = html("div", { class: "views" });
-    const advice = hint(`A verdict also goes to ${counted(names.length, "other view")} of this crack.`);
+    const advice = hint(
+      `A verdict also goes to ${counted(names.length, "other view")} of this crack. An edit does not.`,
+    );
     byId("other-views").replaceChildren(...(names.length ? [advice, shots] : []));
     for (const name of names.slice(0, OTHER_VIEWS_SHOWN)) {
       const { view, crack } = await lookUp(name);
       if (!shots.isConnected) return;
       const attributes = { class: "shot", title: name.path, onclick: () => this.onOpen(name) };
-      if (crack) shots.append(html("button", attributes, crackThumbnail(view, crack)));
+      if (crack) shots.append(html("button", attributes, crackThumbnail(view, crack, OTHER_VIEW_PX)));
     }
   }
 }
