@@ -9,7 +9,9 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import simplejpeg
+from playwright.sync_api import CDPSession
 
 from crackdist.datasets.synthetic.cracks import draw_photo
 from crackdist.measure.cracks import MeasureSettings, measure_cracks
@@ -48,21 +50,34 @@ def write_survey(folder: Path, count: int) -> None:
     )
 
 
+def tab_cpu_ms(tab: CDPSession) -> float:
+    metrics = tab.send("Performance.getMetrics")["metrics"]
+    return next(1000 * each["value"] for each in metrics if each["name"] == "ProcessTime")
+
+
 def main(count: int = 10_000) -> None:
     with tempfile.TemporaryDirectory() as name, launched_chromium() as browser:
         write_survey(Path(name), count)
         start = time.monotonic()
-        with review_server(Path(name) / "out") as (_, link):
+        with review_server(Path(name) / "out") as (process, link):
             print(f"the link came after {time.monotonic() - start:.1f} s")
             page = browser.new_page(viewport={"width": 1440, "height": 860})
             page.goto(link)
             page.wait_for_selector("#viewer[aria-busy=false]")
-            times_ms = []
+            tab, server = page.context.new_cdp_session(page), psutil.Process(process.pid)
+            tab.send("Performance.enable")
+            clock_ms, tab_ms, server_start_s = [], [], sum(server.cpu_times()[:2])
             for _ in range(KEY_COUNT):
                 time.sleep(SECONDS_A_CRACK)
-                times_ms.append(page.evaluate(PRESS))
-            print(f"next crack: median {np.median(times_ms):.0f} ms, slowest {max(times_ms):.0f} ms")
-            print(page.text_content("#progress-text"))
+                before_ms = tab_cpu_ms(tab)
+                clock_ms.append(page.evaluate(PRESS))
+                tab_ms.append(tab_cpu_ms(tab) - before_ms)
+            for name, values in (("by the clock", clock_ms), ("of the tab's CPU", tab_ms)):
+                print(f"next crack, {name}: median {np.median(values):.0f} ms, slowest {max(values):.0f} ms")
+            server_s = (sum(server.cpu_times()[:2]) - server_start_s) / KEY_COUNT
+            print(
+                f"the server: {server_s:.2f} CPU-seconds a crack, {server.memory_info().rss / 2**30:.1f} GB"
+            )
 
 
 if __name__ == "__main__":

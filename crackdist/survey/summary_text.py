@@ -68,7 +68,7 @@ def _the_tables(summary: Summary) -> Iterator[str]:
             f"Each crack is counted once, from {counted(counts.cracks, 'sighting')} in all."
         )
     if counts.reviewed or counts.rejected:
-        yield f"Reviewed: {counts.reviewed:,} accepted or drawn, and {counts.rejected:,} rejected and left out."
+        yield f"Reviewed: {counts.reviewed:,} accepted or drawn, and {counts.rejected:,} rejected."
     if lengths_mm := summary.length_by_severity_mm:
         lengths = ", ".join(
             f"{lengths_mm[name] / 1000:,.2f} m {name}" for name in reversed(GRADES) if name in lengths_mm
