@@ -116,7 +116,8 @@ def _collar_in_part(samples: np.ndarray, value: int) -> NDArray[np.bool_]:
     region = _equal(samples, value)
     if region.all() or not region.any():
         return region
-    count, labels = cv2.connectedComponents(region.view(np.uint8), connectivity=4)
+    count, found = cv2.connectedComponents(region.view(np.uint8), connectivity=4)
+    labels = np.asarray(found, np.int32)
     frame = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
     return (np.bincount(frame, minlength=count) >= _LEAST_COLLAR_FRAME_PX)[labels] & region
 

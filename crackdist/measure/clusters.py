@@ -37,7 +37,8 @@ class Clusters:
         self._reach = math.ceil((max_gap_px + 8) / BLOCK_PX)
         is_marked = marked_px > 0
         linked = cv2.dilate(is_marked.view(np.uint8), np.ones((self._reach,) * 2, np.uint8))
-        count, labels = cv2.connectedComponents(linked)
+        count, found = cv2.connectedComponents(linked)
+        labels = np.asarray(found, np.int32)
         has_crack = np.bincount(labels[is_sure], minlength=count) > 0
         labels[~(is_marked & has_crack[labels])] = 0
         self._labels = labels

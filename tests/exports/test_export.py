@@ -173,7 +173,7 @@ def test_results_without_cracks_or_positions_export(tmp_path):
 
 
 def test_an_unknown_format_is_refused(mixed_survey):
-    with pytest.raises(InputError, match="csv, geojson, dxf"):
+    with pytest.raises(InputError, match="csv, geojson, gpkg, dxf"):
         export(mixed_survey, "shp")
 
 
