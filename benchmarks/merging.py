@@ -1,6 +1,6 @@
 """Merging and comparing against their targets, on the real photos in ../shared/data.
 
-python -m benchmarks.merging [lengths links time growth repeats] [--masks] [--photos N] [--keep DIR]
+python -m benchmarks.merging [lengths links time growth repeats] [--masks] [--photos N] [--sets NAME …]
 """
 
 import argparse
@@ -74,7 +74,11 @@ def lengths(folder, options):
 
 def links(folder, options):
     """Several sets are tiles of larger scenes, so links within a set are drawn for a person to check."""
-    files = [each for each in sorted(DATA.rglob("*")) if each.suffix.lower() in (".jpg", ".png")]
+    files = [
+        each
+        for each in sorted(x for name in options.sets for x in DATA.glob(f"{name}/**/*"))
+        if each.suffix.lower() in (".jpg", ".png")
+    ]
     files = [each for each in files if not {"masks", "formats"} & set(each.parts)][: options.photos]
     features = {
         str(file.relative_to(DATA)): take_features(decode_photo(file.read_bytes(), file.name))
@@ -208,6 +212,7 @@ def main():
     parser.add_argument("parts", nargs="*", choices=parts)
     parser.add_argument("--masks", action="store_true", help="the published masks, in place of the model")
     parser.add_argument("--photos", type=int, help="at most so many")
+    parser.add_argument("--sets", nargs="+", default=["*"], help="the folders that `links` reads")
     parser.add_argument("--keep", type=Path, help="a folder for the results and pictures")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
