@@ -15,7 +15,6 @@ from crackdist.training.crackformer_loss import CrackFormerLoss
 from crackdist.training.distributed import worker_count
 from crackdist.training.optimisers import build_optimisers, learning_rate
 from crackdist.training.pointrend_loss import PointRendLoss
-from crackdist.training.replay import Replayed, Step
 from crackdist.training.settings import Precision, TrainSettings
 
 
@@ -32,37 +31,32 @@ class Learner:
             device_ids = [device] if device.type == "cuda" else None
             self._loss = DistributedDataParallel(self._loss, device_ids, broadcast_buffers=False)
         self._optimisers = build_optimisers(network, settings.optimiser)
-        self._rate = torch.zeros((), device=device)
         self._dtype = choose_dtype(settings.precision, device)
         self._scaler = torch.GradScaler(device.type, enabled=self._dtype == torch.float16)
-        is_alone_on_gpu = device.type == "cuda" and worker_count() == 1
-        can_replay = is_alone_on_gpu and not (self._scaler.is_enabled() or settings.compile)
-        self._step: Step = Replayed(self._learn) if can_replay else self._learn
 
     def step(self, batch: Crop, steps_done: int) -> dict[str, Tensor]:
         """Learn from this worker's part of a batch. Returns the whole batch's loss, part by part."""
-        self._rate.fill_(learning_rate(self.settings.optimiser, steps_done, self.settings.max_steps))
         torch.backends.cudnn.benchmark = True  # every crop has one size, unlike the photos of validation
         try:
-            parts = self._step(batch)
+            parts = self._find_gradients(batch)
         finally:
             torch.backends.cudnn.benchmark = False
+        self._descend(learning_rate(self.settings.optimiser, steps_done, self.settings.max_steps))
         self._average(steps_done)
         return parts
 
-    def _learn(self, batch: Crop) -> dict[str, Tensor]:
+    def _find_gradients(self, batch: Crop) -> dict[str, Tensor]:
         self.network.zero_grad()
         with torch.autocast(self.device.type, self._dtype, enabled=self._dtype is not None):
             parts = self._loss(batch)
         self._scaler.scale(torch.stack(list(parts.values())).sum()).backward()
-        self._descend()
         return {name: part.detach() for name, part in parts.items()}
 
-    def _descend(self) -> None:
+    def _descend(self, rate: float) -> None:
         for optimiser in self._optimisers:
             self._scaler.unscale_(optimiser)
             for group in optimiser.param_groups:
-                group["lr"] = self._rate
+                group["lr"] = rate
         if limit := self.settings.optimiser.max_gradient_norm:
             norm = nn.utils.get_total_norm([p.grad for p in self.network.parameters() if p.grad is not None])
             # After a float16 overflow, this spares the optimiser that has none: its gradients go to zero.

@@ -36,13 +36,10 @@ def learning_rate(settings: OptimiserSettings, steps_done: int, max_steps: int) 
 def build_optimisers(network: nn.Module, settings: OptimiserSettings) -> list[Optimizer]:
     """Each parameter belongs to one of them."""
     rate, decay = settings.learning_rate, settings.weight_decay
-    on_gpu = next(network.parameters()).is_cuda
     if settings.name == "sgd":
-        return [torch.optim.SGD(network.parameters(), rate, _MOMENTUM, weight_decay=decay, fused=on_gpu)]
+        return [torch.optim.SGD(network.parameters(), rate, _MOMENTUM, weight_decay=decay)]
     if settings.name == "adam":
-        return [
-            torch.optim.Adam(network.parameters(), rate, weight_decay=decay, fused=True, capturable=on_gpu)
-        ]
+        return [torch.optim.Adam(network.parameters(), rate, weight_decay=decay, fused=True)]
     matrices, filters, others = [], [], []
     for parameter in network.parameters():
         if parameter.ndim <= 1:
@@ -52,7 +49,7 @@ def build_optimisers(network: nn.Module, settings: OptimiserSettings) -> list[Op
         else:
             filters.append(parameter)
     groups = [{"params": filters, "weight_decay": decay}, {"params": others, "weight_decay": 0.0}]
-    adamw = torch.optim.AdamW(groups, rate, betas=(0.9, 0.99), fused=True, capturable=on_gpu)
+    adamw = torch.optim.AdamW(groups, rate, betas=(0.9, 0.99), fused=True)
     return [adamw, Muon(matrices, {"lr": rate, "weight_decay": decay})] if matrices else [adamw]
 
 
