@@ -29,7 +29,7 @@ class SteadyConfig(BaseModel, frozen=True, extra="forbid"):
 
 
 PRESET = SteadyConfig(
-    channels=(24, 40, 64, 96), depths=(1, 2, 3), map_channels=16, patch_px=9, head_channels=64
+    channels=(32, 48, 64, 128), depths=(1, 2, 3), map_channels=16, patch_px=9, head_channels=64
 )
 
 

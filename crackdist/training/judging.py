@@ -1,5 +1,6 @@
 """Fitting the judge to what the guide finds in photos that it was not trained on."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,7 @@ from crackdist.training.distributed import gather, own_share
 
 _MEMBERS, _UNITS_EACH = 4, 4  # fitted apart and then averaged, which is steadier than one wider network
 _MIN_OF_EACH_KIND = 20  # real and false examples, for a judge that starts from nothing
+_MOST_ENLARGED_PX = 30_000_000
 _PULL = 1.5  # towards the starting weights, in examples
 
 
@@ -42,7 +44,15 @@ def gather_examples(segmenter: Segmenter, sets: list[CachedSet], zooms: tuple[fl
     """Every worker calls this, and gets them all."""
     # Centre-line sets leave faint cracks out, so their "false" pieces often are not.
     trusted = [each for each in sets if not each.has_centre_line_labels] or sets
-    views = own_share([(photo, zoom) for each in trusted for photo in each.photos for zoom in zooms])
+    views = own_share(
+        [
+            (photo, zoom)
+            for each in trusted
+            for photo in each.photos
+            for zoom in zooms
+            if zoom <= 1 or zoom**2 * math.prod(photo.size_hw) <= _MOST_ENLARGED_PX
+        ]
+    )
     own = [example for photo, zoom in views for example in _examples(segmenter, *_zoomed(photo, zoom))]
     return [example for share in gather(own) for example in share]
 

@@ -35,9 +35,11 @@ def test_the_files_are_small_and_state_their_terms():
 
 def test_the_shipped_graphs_match_the_weights(shipped):
     rgb, _ = draw_photo((1900, 256), seed=0, crack_count=3)
-    differences = np.abs(shipped.probability(rgb).astype(int) - torch_segmenter(half=False).probability(rgb))
-    # Rounding can tip a pixel at the interval's very edge into being rendered by one back end alone.
-    assert (differences > 1).sum() <= 5
+    in_integers, exact = (
+        shipped.to_mask(each.probability(rgb)) for each in (shipped, torch_segmenter(False))
+    )
+    assert b"QuantizeLinear" in read_model().graphs()["guide"]
+    assert (in_integers & exact).sum() > 0.98 * (in_integers | exact).sum()
 
 
 def test_half_precision_gives_nearly_the_same_mask(shipped):
