@@ -15,7 +15,7 @@ GRADES = ("none", "low", "moderate", "severe", "undetermined")
 # Measured over less of its length than this, a crack may well be wider where the photo said nothing.
 _MIN_MEASURED_SHARE = 0.25
 _TOLERATED_SCALE_ERROR = 0.1
-_FINEST_SEEN_PX = 0.5  # benchmarks/finest_crack.py
+_FINEST_SEEN_PX = 0.6  # benchmarks/finest_crack.py
 
 
 class SeverityScheme(BaseModel):
