@@ -132,7 +132,7 @@ def test_a_run_frozen_past_its_lease_cannot_harm_its_successor(tmp_path, faults,
     assert contents(out) == expected
 
 
-@pytest.mark.parametrize("syncs_that_fit", [24, 66])  # while inspecting, and while publishing
+@pytest.mark.parametrize("syncs_that_fit", [36, 78])  # while inspecting, and while publishing
 def test_a_full_disk_fails_the_job_and_blames_no_photo(tmp_path, unbroken, monkeypatch, syncs_that_fit):
     photos, expected = unbroken
     syncs = itertools.count()

@@ -157,7 +157,7 @@ def test_a_run_that_fails_early_or_late_says_so_and_leaves_the_tables_usable(sur
     assert state() == ("failed", False, True) and crackdist.export(out).files
     crackdist.inspect(photos, out)
     assert state() == ("complete", True, False)
-    monkeypatch.setattr("crackdist.report.page.write_report", lambda result: 1 / 0)
+    monkeypatch.setattr("crackdist.report.page.write_page", lambda result: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         crackdist.inspect(photos, out)
     assert state() == ("failed", False, True)

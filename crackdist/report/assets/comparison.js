@@ -13,14 +13,14 @@ const changeBadge = ({ change }) => html("span", { class: `badge change-${change
 const changeUnit = (row) => (row.length_mm == null ? "px" : "mm");
 const changeFigure = (row, name) => row[`${name}_${changeUnit(row)}`];
 
-function rangeText(row, name, text) {
+function plusMinus(row, name, text) {
   const [value, error] = [name, `${name}_uncertainty`].map((each) => changeFigure(row, each));
   return value ? `${text(value)}\u00a0±\u00a0${text(error).replace("+", "")}\u00a0${changeUnit(row)}` : null;
 }
 
-const newLengthText = (row) => rangeText(row, "new_length", whole);
+const newLengthText = (row) => plusMinus(row, "new_length", whole);
 const widthChangeText = (row) =>
-  rangeText(row, "width_change", (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`);
+  plusMinus(row, "width_change", (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`);
 
 const figureColumn = (title, name, text) => ({
   title,
