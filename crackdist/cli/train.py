@@ -14,7 +14,7 @@ def _option(help: str, metavar: str) -> Any:
 Data = Annotated[list[str], _option("A labelled folder, local or s3://. Repeatable.", "DIR")]
 Out = Annotated[str, _option("Gets model.safetensors. A rerun resumes from here.", "DIR")]
 Model = Annotated[str | None, _option("The default is pointrend.", "pointrend|crackformer")]
-Preset = Annotated[str | None, _option("compact or steady (pointrend), small (crackformer), or paper.", "NAME")]
+Preset = Annotated[str | None, _option("compact, steady or paper; for crackformer, small or paper.", "NAME")]
 Config = Annotated[str | None, _option("A recipe in YAML. Options win over it.", "FILE")]
 StartFrom = Annotated[str | None, _option("Fine-tune this model: bundled, or a model file.", "NAME|PATH")]
 MaxSteps = Annotated[int | None, _option("The length of a run, and of its schedule.", "N")]
