@@ -23,7 +23,7 @@ docker:
 head_node_type: head
 available_node_types:
   head:
-    resources: {CPU: 4} # Tune's trial drivers can run here, where no spot notice reaches them
+    resources: {CPU: 4}
     node_config:
       InstanceType: m6i.xlarge
       ImageId: YOUR_AMI

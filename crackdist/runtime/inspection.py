@@ -19,16 +19,16 @@ from crackdist.errors import CrackdistError, InputError
 from crackdist.execution.engines import WORTH_STARTING_SECONDS, local_worker_count, threads_per_worker
 from crackdist.execution.job import Batch, Job, estimate_core_seconds
 from crackdist.execution.worker import Outcome, Worker
+from crackdist.runtime.patience import longest_wait_s, waited_in_vain
 from crackdist.runtime.startup import cluster_capacity
 from crackdist.segment.devices import GPU_MEMORY_PER_WORKER_BYTES, Device, resolve_device
 from crackdist.storage.s3 import endpoint_variables
 
 _MOST_BLOCKS = 5000  # each costs the driver a few milliseconds before any work starts
-_MOST_SETBACKS = 3  # rounds that end in an error, or finish no batch
+_MOST_SETBACKS = 3  # rounds in a row that finish no batch
 # The driver cannot ask a remote card for its memory, but Ray names its type. Others count as the smallest.
 _CARD_GIB = {"L4": 22, "A10G": 22, "A100": 38, "L40S": 44, "H100": 78, "H200": 138, "B200": 178}
 _SMALLEST_CARD_GIB = 16
-_LONGEST_SILENCE_S = 6 * 3600  # Ray's 30 minutes are too few for a huge photo, or for a lack of spot nodes
 
 
 @dataclass
@@ -47,8 +47,8 @@ class RayEngine:
         while waiting:
             count_before = len(waiting)
             trouble = yield from self._round(job, waiting)
-            setbacks += bool(trouble) or len(waiting) == count_before
-            if waiting and setbacks == _MOST_SETBACKS:
+            setbacks = setbacks + 1 if len(waiting) == count_before else 0
+            if setbacks == _MOST_SETBACKS:
                 example = next(iter(waiting.values())).tasks[0].path
                 raise _failure(trouble or f"Workers keep dying, for example on the batch of {example}.")
             gc.collect()  # an actor keeps its CPU for as long as a handle to it exists
@@ -67,7 +67,7 @@ class RayEngine:
                     del waiting[row["number"]]
                     yield outcome
         except ExecutionTimeoutError as error:
-            raise _failure(str(error)) from error
+            raise _failure(waited_in_vain("a photo to be finished")) from error
         except ray.exceptions.RayError as error:
             return str(error)
         return None
@@ -102,8 +102,7 @@ def _configure(context: ray.data.DataContext, workers: int) -> None:
     context.enable_progress_bars = False
     context.max_errored_blocks = -1  # left to the next round
     context.max_consecutive_actor_init_deaths = 2 * workers  # a node can go while its actors start
-    if "RAY_DATA_EXECUTION_NO_PROGRESS_TIMEOUT_S" not in os.environ:
-        context.execution_no_progress_timeout_s = _LONGEST_SILENCE_S
+    context.execution_no_progress_timeout_s = longest_wait_s()
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)  # it logs a traceback for each lost batch
 
 

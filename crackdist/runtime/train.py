@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import os
 import signal
 import socket
@@ -16,12 +17,15 @@ import ray
 import ray.train
 import torch
 from ray.train.torch import get_device
+from ray.train.v2._internal import constants
+from ray.train.v2._internal.exceptions import WorkerGroupStartupTimeoutError
 from ray.train.v2.api.config import FailureConfig, LoggingConfig, RunConfig, ScalingConfig
 from ray.train.v2.torch.torch_trainer import TorchTrainer
 from ray.util.queue import Queue
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from crackdist.errors import CrackdistError, InputError
+from crackdist.runtime.patience import MOST_RESTARTS, longest_wait_s, waited_in_vain
 from crackdist.runtime.train_placement import Capacity, Placement, place
 from crackdist.storage import Location, s3
 from crackdist.training.cache_folder import make_cache, remove_cache
@@ -30,9 +34,6 @@ from crackdist.training.loop import Diverged, Job, Report, train_loop
 from crackdist.training.records import Progress
 from crackdist.wording import counted
 
-_MAX_RESTARTS = 5
-_MAX_MINUTES_UNPLACED = 20  # each try to start the workers waits a minute; new GPU nodes take about ten
-
 
 def train_with_ray(
     job: Job, workers: int | None, device: str, display: Report, say: Callable[[str], None]
@@ -40,7 +41,7 @@ def train_with_ray(
     placement = place(Capacity.of_cluster(), workers, device, job.settings.batch_size)
     say(f"Training through Ray: {describe(placement)}.")
     with cache_removed_after(job.cache_owner), _relayed(display) as relay, _own_interrupt():
-        return fit(job, placement, relay)
+        return fit(job, placement, say, longest_wait_s(), relay)
 
 
 def describe(placement: Placement) -> str:
@@ -48,8 +49,39 @@ def describe(placement: Placement) -> str:
 
 
 def fit(
-    job: Job, placement: Placement, relay: Report | None = None, callbacks: Sequence[Any] = ()
+    job: Job,
+    placement: Placement,
+    say: Callable[[str], None],
+    wait_s: float | None,
+    relay: Report | None = None,
+    callbacks: Sequence[Any] = (),
 ) -> Progress:
+    """Ray Train counts failures and tries to find room over a trainer's life, so each outage gets a new one.
+
+    `wait_s` limits each wait for room.
+    """
+    step, restarts = job.folder.saved_step(), 0
+    while True:
+        try:
+            outcome = _trainer(job, placement, wait_s, relay, callbacks).fit().return_value
+            break
+        except (ray.train.TrainingFailedError, ray.exceptions.RayError) as error:
+            if isinstance(getattr(error, "controller_failure", None), WorkerGroupStartupTimeoutError):
+                raise _stopped(waited_in_vain(describe(placement))) from error
+            step_before, step = step, job.folder.saved_step()
+            restarts = 1 if step > step_before else restarts + 1
+            if restarts > MOST_RESTARTS:
+                raise _explained(error) from error
+            say(f"warning: a worker failed or was lost. Waiting for room to go on from step {step}.")
+    if isinstance(outcome, CrackdistError):
+        raise outcome
+    assert isinstance(outcome, Progress)
+    return outcome
+
+
+def _trainer(
+    job: Job, placement: Placement, wait_s: float | None, relay: Report | None, callbacks: Sequence[Any]
+) -> Any:
     config = {"job": job, "threads": placement.threads, "relay": relay, "s3": s3.endpoint_variables()}
     resources = {"CPU": placement.cpus_each, "GPU": int(placement.use_gpu)}
     scaling = ScalingConfig(
@@ -60,18 +92,20 @@ def fit(
         callbacks=list(callbacks),
         worker_runtime_env={"env_vars": _loopback_variables()},
         logging_config=LoggingConfig("WARNING"),
-        failure_config=FailureConfig(_MAX_RESTARTS, controller_failure_limit=_MAX_MINUTES_UNPLACED),
+        failure_config=FailureConfig(
+            max_failures=0, max_preemption_failures=0, controller_failure_limit=_retries_within(wait_s)
+        ),
     )
     # It chooses NCCL on GPUs, and gloo on CPUs.
-    trainer = TorchTrainer(_work, train_loop_config=config, scaling_config=scaling, run_config=run)
-    try:
-        outcome = trainer.fit().return_value  # type: ignore[attr-defined]
-    except (ray.train.TrainingFailedError, ray.exceptions.RayError) as error:
-        raise _explained(error) from error
-    if isinstance(outcome, CrackdistError):
-        raise outcome
-    assert isinstance(outcome, Progress)
-    return outcome
+    return TorchTrainer(_work, train_loop_config=config, scaling_config=scaling, run_config=run)
+
+
+def _retries_within(wait_s: float | None) -> int:
+    """Ray Train waits for room in tries of a minute, and keeps the autoscaler asking between them."""
+    try_s = os.environ.get(
+        constants.WORKER_GROUP_START_TIMEOUT_S_ENV_VAR, constants.DEFAULT_WORKER_GROUP_START_TIMEOUT_S
+    )
+    return -1 if wait_s is None else math.ceil(wait_s / float(try_s)) - 1
 
 
 def scratch_folder(job: Job) -> str:
@@ -119,8 +153,12 @@ def _explained(error: Exception) -> CrackdistError:
     for failure in getattr(error, "worker_failures", {}).values():
         if isinstance(failure, CrackdistError):
             return failure
+    return _stopped(str(error))
+
+
+def _stopped(cause: str) -> CrackdistError:
     return CrackdistError(
-        f"Training stopped. Run the same command to resume from the last checkpoint.\n{error}"
+        f"Training stopped. Run the same command to resume from the last checkpoint.\n{cause}"
     )
 
 

@@ -4,7 +4,7 @@ import contextlib
 import io
 import logging
 import math
-from dataclasses import replace
+import time
 from types import SimpleNamespace
 from typing import Any
 
@@ -16,7 +16,8 @@ from ray.tune.integration.ray_train import TuneReportCallback
 from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search.optuna import OptunaSearch
 
-from crackdist.errors import CrackdistError
+from crackdist.errors import CrackdistError, StorageError
+from crackdist.runtime.patience import MOST_RESTARTS, longest_wait_s, waited_in_vain
 from crackdist.runtime.train import (
     cache_removed_after,
     describe,
@@ -26,18 +27,18 @@ from crackdist.runtime.train import (
     scratch_folder,
 )
 from crackdist.runtime.train_placement import Capacity, Placement, place
-from crackdist.storage import s3
+from crackdist.storage import Location, s3
+from crackdist.training.display import speaker
 from crackdist.training.loop import Diverged, Job, train_loop
 from crackdist.training.records import Progress
 from crackdist.tuning.search import Range, own_params
-from crackdist.tuning.study import Study, Trial, trial_job
+from crackdist.tuning.study import Study, Trial, trial_folder, trial_job
 
-_MAX_TRIAL_RESTARTS = 2
+_LOOK_EVERY_S = 10
 _RANDOM_TRIALS = 5  # before Optuna starts to learn from results
 _ROUNDS = 4  # with all trials at once, neither Optuna nor ASHA would have anything to go by
-# A trial of several workers also has a driver, which takes a sliver of a CPU so that two cores are enough.
-_DRIVER_CPUS = 0.01
-_WORKERS_CPU_SHARE = 0.9
+# A trial of several workers also has a driver. It takes no CPU, and stays on the head, which is never spot.
+_DRIVER = {"node:__internal_head__": 0.001}
 
 
 def run_trials(study: Study, workers: int, device: str) -> None:
@@ -54,7 +55,7 @@ def run_trials(study: Study, workers: int, device: str) -> None:
         tune.with_parameters(
             _run_trial, base=base, placement=placement, s3_variables=s3.endpoint_variables()
         ),
-        alone if workers == 1 else {"CPU": _DRIVER_CPUS},
+        alone if workers == 1 else _DRIVER,
     )
     tune_config = tune.TuneConfig(
         search_alg=StudySearch(study),
@@ -64,8 +65,12 @@ def run_trials(study: Study, workers: int, device: str) -> None:
         reuse_actors=workers == 1,  # a stopped trial's workers end only when its driver does
         trial_dirname_creator=lambda trial: trial.trial_id,
     )
-    failures = tune.FailureConfig(_MAX_TRIAL_RESTARTS)
-    run_config = tune.RunConfig(storage_path=scratch_folder(base), verbose=0, failure_config=failures)
+    run_config = tune.RunConfig(
+        storage_path=scratch_folder(base),
+        verbose=0,
+        failure_config=tune.FailureConfig(MOST_RESTARTS),
+        callbacks=[ProgressWatch(base.folder.root)],
+    )
     # Tune's banner and its advice on resuming both point to the scratch folder.
     logging.getLogger("ray.tune.tune").setLevel(logging.ERROR)
     with cache_removed_after(base.cache_owner), contextlib.redirect_stdout(io.StringIO()):
@@ -87,8 +92,8 @@ def _run_trial(
             tune.report(result)  # a resumed trial is judged at each rung by the score that it had there
         if placement.workers == 1:
             return metrics(train_loop(job, torch.device("cuda" if placement.use_gpu else "cpu"), report))
-        beside_driver = replace(placement, cpus_each=placement.cpus_each * _WORKERS_CPU_SHARE)
-        return metrics(fit(job, beside_driver, callbacks=[TuneReportCallback()]))
+        # No limit of its own: it may be waiting for other trials' workers.
+        return metrics(fit(job, placement, speaker(False), wait_s=None, callbacks=[TuneReportCallback()]))
     except CrackdistError as error:  # returned, since Ray would restart the trial after anything raised
         return metrics(Progress()) | {"failure": str(error), "diverged": isinstance(error, Diverged)}
 
@@ -96,6 +101,35 @@ def _run_trial(
 def _results_so_far(progress: Progress) -> list[dict[str, Any]]:
     scored = progress.validations
     return [metrics(Progress(validations=scored[: index + 1])) for index in range(len(scored))]
+
+
+class ProgressWatch(tune.Callback):
+    """Tune counts a trial's failures over its whole life, and would wait for room for ever."""
+
+    def __init__(self, root: Location) -> None:
+        self._root, self._wait_s = root, longest_wait_s()
+        self._steps: dict[int, int] = {}
+        self._looked_at = self._moved_at = time.monotonic()
+
+    def on_step_end(self, iteration: int, trials: list[Any], **info: Any) -> None:
+        now = time.monotonic()
+        if now - self._looked_at < _LOOK_EVERY_S:
+            return
+        self._looked_at = now
+        for trial in trials:
+            if not trial.is_finished() and self._has_moved(trial.config["number"]):
+                trial.max_failures = trial.num_failures + MOST_RESTARTS
+                self._moved_at = now
+        if now - self._moved_at > self._wait_s:
+            raise CrackdistError(
+                f"The search stopped. Run the same command to resume.\n{waited_in_vain('a new checkpoint')}"
+            )
+
+    def _has_moved(self, number: int) -> bool:
+        before = self._steps.get(number)
+        with contextlib.suppress(StorageError):  # the next look will do
+            self._steps[number] = trial_folder(self._root, number).saved_step()
+        return self._steps.get(number) != before
 
 
 class StudySearch(OptunaSearch):

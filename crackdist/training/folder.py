@@ -49,6 +49,9 @@ class RunFolder:
         """A readable copy of the checkpoint's, written after it."""
         return self.root / "progress.json"
 
+    def saved_step(self) -> int:
+        return (Progress.read(self.progress) or Progress()).step
+
     def write_identity(self, identity: Identity, settings: TrainSettings) -> None:
         identity.write(self.identity)
         (self.root / RECIPE_FILE_NAME).write_bytes(recipe_text(settings))

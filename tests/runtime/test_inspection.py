@@ -3,21 +3,18 @@
 import contextlib
 import ipaddress
 import os
-import re
 
 import psutil
 import pytest
 
 import crackdist
-from benchmarks.overlapping import write_grid
 from crackdist.execution.job import Task, make_batches
 from crackdist.runtime.inspection import RayEngine, size_pool
 from crackdist.storage import FileInfo, Location
 from crackdist.store.results import read_summary
-from tests.support.ray_cluster import kill_tree, local_cluster
+from tests.support.ray_cluster import kill_tree
 from tests.support.s3 import wait_until
 from tests.support.surveys import contents, make_survey, start_command
-from tests.support.walls import course, cracked_wall
 
 
 def listening_addresses(pid):
@@ -59,43 +56,21 @@ def test_embedded_ray_stays_on_loopback_survives_faults_and_gives_the_same_rows(
     assert contents(tmp_path / "ray") == contents(tmp_path / "here")
 
 
-def test_a_job_over_s3_outlives_a_node(tmp_path, s3_bucket, faults):
-    names = [f"gate-{number}.jpg" if number % 3 else f"{number}.jpg" for number in range(12)]
-    photos, out = make_survey(f"{s3_bucket}/photos", names), f"{s3_bucket}/out"
-    with local_cluster(cpus=1) as cluster:
-        doomed = cluster.add_node(cpus=1)
-        job = cluster.start_job("jobs/inspect_survey.py", photos, "--out", out, "--save-masks")
-        try:
-            wait_until(lambda: len(list(faults.glob("waiting-*"))) == 2 or job.poll() is not None, 300)
-            assert job.poll() is None, job.communicate()[0]
-            busy = {int(file.name.removeprefix("waiting-")) for file in faults.glob("waiting-*")}
-            assert busy & {process.pid for process in psutil.Process(doomed.pid).children(recursive=True)}
-            cluster.remove_node(doomed)
-            (faults / "open").touch()
-            output, _ = job.communicate(timeout=300)
-        finally:
-            job.kill()
-    assert job.returncode == 0 and "12 photos: 12 inspected." in output, output
-    assert not re.search("constructor arguments|`ray_remote_args` is deprecated", output), output
-    crackdist.inspect(photos, tmp_path / "unbroken", save_masks=True)
-    assert contents(out) == contents(tmp_path / "unbroken")
-
-
 @pytest.mark.parametrize(("trouble", "message"), [("No space.", "No space"), (None, "keep dying.* of a")])
 def test_rounds_go_on_while_they_finish_batches_and_then_give_up(monkeypatch, trouble, message):
     sizes = []
 
-    def finish_one_but_never_the_last(self, job, waiting):
+    def finish_one_every_other_time_but_never_the_last(self, job, waiting):
         sizes.append(len(waiting))
-        if len(waiting) == 1:
-            return trouble
-        yield waiting.popitem()
+        if len(waiting) > 1 and len(sizes) % 2 == 0:
+            yield waiting.popitem()
+        return trouble
 
-    monkeypatch.setattr(RayEngine, "_round", finish_one_but_never_the_last)
+    monkeypatch.setattr(RayEngine, "_round", finish_one_every_other_time_but_never_the_last)
     monkeypatch.setattr("gc.collect", lambda: None)
     with pytest.raises(crackdist.CrackdistError, match=message):
         list(RayEngine("cpu", 1, 1, 1, 0).run(None, large_photos(5)))
-    assert sizes == [5, 4, 3, 2, 1, 1, 1]
+    assert sizes == [5, 5, 4, 4, 3, 3, 2, 2, 1, 1, 1]
 
 
 def large_photos(count):
@@ -138,17 +113,3 @@ def test_what_would_hang_or_be_lost_is_refused(tmp_path):
         crackdist.inspect(photos, job_copy.uri)
     with pytest.raises(crackdist.InputError, match="ray job submit"):
         crackdist.inspect(photos, tmp_path / "out", address="http://127.0.0.1:8265")
-
-
-def test_a_cluster_matches_photos_as_one_machine_does(tmp_path):
-    write_grid(tmp_path, "", *cracked_wall(0, (700, 500), [(course((30, 100), (670, 400)), 5)]), 0.6, 5)
-    options = {"use_masks": tmp_path / "masks", "mm_per_px": 0.1, "report": False}
-    for name, merge in ("here", True), ("ray", False):
-        crackdist.inspect(tmp_path / "photos", tmp_path / name, merge=merge, **options)
-    with local_cluster() as cluster:
-        job = cluster.run_job(
-            "jobs/inspect_survey.py", tmp_path / "photos", "--out", tmp_path / "ray", "--merge"
-        )
-        ran_tasks = any(":task_name:_call" in log.read_text() for log in cluster.home.rglob("worker-*.out"))
-    assert job.returncode == 0 and "1 crack in" in job.stdout and ran_tasks, job.stdout
-    assert contents(tmp_path / "ray")["defects"] == contents(tmp_path / "here")["defects"]

@@ -10,7 +10,7 @@ import uuid
 
 import pytest
 
-from crackdist.storage import s3
+from crackdist.storage import Location, s3
 
 
 def free_port():
@@ -19,11 +19,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=120, every_s=0.02):
     deadline = time.monotonic() + seconds
     while not (outcome := condition()):
         assert time.monotonic() < deadline, f"still waiting after {seconds} s"
-        time.sleep(0.02)
+        time.sleep(every_s)
     return outcome
 
 
@@ -64,6 +64,13 @@ def new_bucket():
     name = f"test-{uuid.uuid4().hex[:12]}"
     s3.filesystem().call_s3("create_bucket", Bucket=name)
     return f"s3://{name}"
+
+
+def copy_folder(source, target):
+    source, target = Location.parse(source), Location.parse(target)
+    for file in source.list_files():
+        (target / file.relative_path).write_bytes((source / file.relative_path).read_bytes())
+    return target
 
 
 @pytest.fixture(scope="session")

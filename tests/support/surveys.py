@@ -100,7 +100,8 @@ def run_command(*arguments, **popen_options):
 def faults(tmp_path, monkeypatch):
     """Photos named *crash*, *hang*, *killed-once*, *always-killed* or *parent-killed* do that when decoded.
 
-    One named *gate* waits until `faults / "open"` exists. Each decoded photo leaves `faults / "seen-NAME"`.
+    One named *gate* waits until `faults / "open"` exists, or it can remove `faults / "pass-one"`.
+    Each decoded photo leaves `faults / "seen-NAME"`.
     The isolated process that finds `faults / "break-a-worker"` removes it, and cannot load the model.
     """
     signals = tmp_path / "signals"

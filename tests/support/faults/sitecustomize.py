@@ -41,6 +41,9 @@ def install(signals):
         if "gate" in decoded[-1]:
             (signals / f"waiting-{os.getpid()}").touch()
             while not (signals / "open").exists():
+                with contextlib.suppress(FileNotFoundError):
+                    (signals / "pass-one").unlink()
+                    break
                 time.sleep(0.02)
         return real_read_scale_facts(*arguments)
 
