@@ -122,10 +122,12 @@ class LocalCluster:
         process = self._spawn([*submit, "--", sys.executable, script, *map(str, arguments)], log, self.home)
         return RunningJob(self, process, log)
 
-    def _start(self, command, disk):
+    def _start(self, command, disk, tries=4):
         log = self.home / f"{len(self.processes)}.log"
         node = self._spawn(command, log, disk)
         wait_until(lambda: "Ray runtime started" in log.read_text() or node.poll() is not None, 300, 0.1)
+        if tries > 1 and "timed out during startup" in log.read_text():  # Ray's 30 s cannot be raised
+            return self._start(command, disk, tries - 1)
         assert node.poll() is None, log.read_text()
         return node
 
