@@ -2,8 +2,8 @@
 
 python -m benchmarks.outages [--limit-s 90] [--jobs train,tune,tune-on-two]
 
-Each job loses a node twice, for three fifths of the limit, and must go on. Then a node stays away, and the job
-must give up with its message. The limit has to be well above the time that a node and a worker take to start.
+Each job loses a node twice, for three fifths of the limit, and must go on. Then a node stays away, and the
+job must give up with its message. The limit has to be well above the start-up time of a node and a worker.
 """
 
 import argparse
