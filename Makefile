@@ -1,14 +1,19 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -n logical --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
+CLUSTER_TESTS := tests/runtime/test_jobs.py
 
-.PHONY: demo test test-quick lint benchmark gpu-check
+.PHONY: demo test test-cluster test-quick lint benchmark gpu-check
 
 demo: .venv/.installed
 	$(BIN)/crackdist demo --out out/demo
 
 test: .venv/.installed-dev browser
-	$(PYTEST)
+	$(PYTEST) --ignore $(CLUSTER_TESTS)
+
+# Alone, since Ray takes a starved node for a lost one.
+test-cluster: .venv/.installed-dev
+	$(BIN)/python -m pytest $(CLUSTER_TESTS)
 
 test-quick: .venv/.installed-dev
 	$(PYTEST) -m "not slow"

@@ -106,9 +106,9 @@ def test_a_killed_search_resumes_loses_its_only_node_twice_and_keeps_the_best_re
     cluster, data, out, tmp_path
 ):
     cluster.resize(1)
-    search = {"concurrent_trials": 1, "reduction_factor": 100}
-    # IoU would still be 0.
-    recipe = tiny_recipe("pointrend", max_steps=30, checkpoint_every_s=0, objective="ap", search=search)
+    # Long enough to be interrupted, and scored only at the end, so that none is stopped early.
+    steps = {"max_steps": 100, "validate_every_steps": 100, "checkpoint_every_s": 0}
+    recipe = tiny_recipe("pointrend", **steps, objective="ap", search={"concurrent_trials": 1})
     arguments = [*options(tmp_path, data, out, recipe), "--trials", "3"]
 
     def recorded_trials():
@@ -128,7 +128,7 @@ def test_a_killed_search_resumes_loses_its_only_node_twice_and_keeps_the_best_re
         job.replace_worker_late("placement_groups")
     job.output()
     after = recorded_trials()
-    assert [trial.status(30) for trial in after] == ["finished"] * 3
+    assert [trial.status(100) for trial in after] == ["finished"] * 3
     assert [starts(out / f"trials/00{number}") for number in range(3)] == [1, 2, 2]
     assert (after[0], after[1].params) == (before[0], before[1].params)
     best = trial_table(out).iloc[0]
