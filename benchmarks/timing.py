@@ -5,7 +5,6 @@ import math
 import os
 import platform
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -75,11 +74,11 @@ def refuse_mixed_sizes(photos: Sequence[Path]) -> None:
 
 
 def copy_photos(photos: Sequence[Path], folder: Path, count: int) -> Path:
-    """A survey of `count` photos, taking them in turn."""
+    """A survey of `count` photos in turn. Each file is unique, or it would reuse its twin's stored map."""
     folder.mkdir(parents=True)
     for number in range(count):
         photo = photos[number % len(photos)]
-        shutil.copyfile(photo, folder / f"{number}{photo.suffix}")
+        (folder / f"{number}{photo.suffix}").write_bytes(photo.read_bytes() + b"copy %d" % number)
     return folder
 
 
